@@ -1,0 +1,1 @@
+"""The operators: argument checks, packing, tiling and dispatch to a compiled kernel."""
