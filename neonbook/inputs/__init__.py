@@ -1,0 +1,1 @@
+"""Readers for what people bring: images, pasted taps and tensor dumps."""
