@@ -1,0 +1,1 @@
+"""The table of intrinsics, and the headers that bind their names."""
