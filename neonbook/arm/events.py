@@ -26,6 +26,7 @@ class Event:
     start: int = 0
     data: bytes = b""
     wrote: bool = False
+    steered: bool = False  # array values chose this branch, or this store's address
     base: bytes = b""  # the new address, where a load or store moved its base register
 
 

@@ -34,6 +34,8 @@ class Summary:
         that fetched them back.
     library_bytes : int
         Bytes that memcpy, memmove and memset wrote. Their instructions are not counted.
+    steered_lines : list of int
+        Lines where array values chose a branch or a store's address.
     cycles : int or None
         llvm-mca's estimate for `core`, if a core was chosen and llvm-mca is installed.
     """
@@ -45,6 +47,7 @@ class Summary:
     spills: int
     reloads: int
     library_bytes: int
+    steered_lines: list[int]
     core: str | None
     cycles: int | None
 
@@ -72,6 +75,9 @@ class Summary:
         lines.append(f"spills: {self.spills:,}, reloads: {self.reloads:,}")
         if self.library_bytes:
             lines.append(f"not counted: memcpy or memset of {self.library_bytes:,} bytes")
+        if self.steered_lines:
+            places = ", ".join(f"line {line}" for line in self.steered_lines)
+            lines.append(f"array values steer {places}: counts and origins are for this path only")
         if self.cycles is not None:
             each = f", {self.cycles / self.outputs:.2f} per output" if self.outputs else ""
             lines.append(f"estimated cycles on {self.core}: {self.cycles:,}{each}")
@@ -99,6 +105,7 @@ def summarise(
         spills=sum(event.address in program.spills for event in events),
         reloads=sum(event.address in program.reloads for event in events),
         library_bytes=sum(len(e.data) for e in events if e.wrote and e.address in SERVICES),
+        steered_lines=sorted({event.line for event in events if event.steered}),
         core=core,
         cycles=None if core is None else _estimate_cycles(executed, core),
     )

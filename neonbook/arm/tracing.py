@@ -32,8 +32,6 @@ class CTrace(Trace):
     events: list[Event] = field(default_factory=list)
     program: Program | None = None
     outputs: int = 0
-    # Lines where array values chose a branch or a store's address. Origins follow that choice.
-    steered_lines: set[int] = field(default_factory=set)
 
     def summary(self, core: str | None = None) -> Summary:
         """Count instructions by kind and for each output, vector registers and spills.
@@ -101,8 +99,7 @@ class Tracer:
             for value, operand, kind in zip(values, instruction.reads, operand_kinds, strict=True)
         ]
         if instruction.kind == "branch":
-            if any(varying):
-                self.trace.steered_lines.add(event.line)
+            event.steered = any(varying)
             if instruction.mnemonic.startswith("bl"):
                 self._slots.pop("x30", None)
         if not instruction.writes:
@@ -155,8 +152,7 @@ class Tracer:
         if not event.wrote:
             results = self._load(event, span, region, operands, steering, known)
             return operands + steering, results, (Access("read", span, event.data),)
-        if steering:
-            self.trace.steered_lines.add(event.line)
+        event.steered = bool(steering)
         sources = self._store(event, registers, operands, values) if known else ()
         return operands, [], (Access("write", span, event.data, sources),)
 
@@ -209,21 +205,13 @@ class Tracer:
 
     def _current(self, operand: Operand, data: bytes) -> _Value:
         """The value in an operand's register: the last one written, or else a constant."""
-        value, lanes = self._slots.get(operand.slot), operand.lanes
-        if operand.slot == "xzr":
-            value = None
-        sources: Sources = [()] * lanes
-        if value:
-            register = self.trace.registers[value.id]
-            if register.data.ljust(16, b"\0")[: operand.size] == data:
-                return value
-            sources = [None] * lanes  # an instruction that we do not understand wrote it
+        value = None if operand.slot == "xzr" else self._slots.get(operand.slot)
+        if value and self.trace.registers[value.id].data.ljust(16, b"\0").startswith(data):
+            return value
+        # If it has changed, an instruction that we do not understand wrote it.
+        sources = [None if value else ()] * operand.lanes
         dtype = lane_type("-", operand.width, _WORD)
-        fresh = _Value(self._add(operand, dtype, data, sources, False), dtype, value is not None)
-        if value is None and operand.slot[0] == "v" and operand.size < 16:
-            return fresh  # an argument, of which a later instruction may read more
-        self._slots[operand.slot] = fresh
-        return fresh
+        return _Value(self._add(operand, dtype, data, sources, False), dtype, value is not None)
 
     def _view(self, value: _Value, operand: Operand, dtype: np.dtype[Any]) -> int:
         """The value cut into this operand's lanes. Bytes above what was written are zero."""
