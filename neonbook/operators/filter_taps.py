@@ -1,0 +1,64 @@
+"""What a filter's taps imply, before any pixel is read: scale, range and separability."""
+
+from collections.abc import Sequence
+from math import gcd
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+SIDES = (1, 3, 5, 7, 9)
+BORDERS = ("replicate", "constant", "reflect101", "undefined")
+PIXEL_RANGE = (0, 255)
+
+
+def default_scale(taps: ArrayLike) -> int:
+    """Give the divisor that `scale=0` stands for: the one that keeps a flat image as bright."""
+    return max(1, abs(int(np.sum(taps, dtype=np.int64))))
+
+
+def sum_range(taps: ArrayLike, values: tuple[int, int] = PIXEL_RANGE) -> tuple[int, int]:
+    """Give the least and the greatest sum that `taps` can make of `values`.
+
+    Examples
+    --------
+    >>> sum_range([-1, 0, 2])
+    (-255, 510)
+    """
+    flat = np.ravel(taps).tolist()
+    up, down = sum(tap for tap in flat if tap > 0), sum(tap for tap in flat if tap < 0)
+    return up * values[0] + down * values[1], up * values[1] + down * values[0]
+
+
+def intermediate_dtype(row: ArrayLike) -> np.dtype[Any]:
+    """Give the narrowest of uint16, int16 and int32 that holds every sum of `row`.
+
+    Examples
+    --------
+    >>> [intermediate_dtype(row).name for row in ([1, 2, 1], [-1, 0, 1], [99, 99, 99])]
+    ['uint16', 'int16', 'int32']
+    """
+    low, high = sum_range(row)
+    for dtype in (np.uint16, np.int16):
+        if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
+            return np.dtype(dtype)
+    return np.dtype(np.int32)
+
+
+def factors(kernel: ArrayLike) -> tuple[Sequence[int], Sequence[int]] | None:
+    """Find `row` and `col` whose outer product is the whole kernel, if there are such.
+
+    Examples
+    --------
+    >>> factors([[1, 0, -1], [2, 0, -2], [1, 0, -1]])
+    ([1, 0, -1], [1, 2, 1])
+    >>> factors([[2, 3, 2], [1, 1, 1], [1, 1, 1]]) is None
+    True
+    """
+    taps = np.asarray(kernel, np.int64)
+    if not taps.any():
+        return None
+    top, left = np.argwhere(taps)[0]
+    row = taps[top] // gcd(*taps[top].tolist())
+    col = taps[:, left] // row[left]
+    return (row.tolist(), col.tolist()) if np.array_equal(np.outer(col, row), taps) else None
