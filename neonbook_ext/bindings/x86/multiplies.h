@@ -1,0 +1,2 @@
+// Integer multiplies and shifts for the wide binding.
+#pragma once

@@ -1,0 +1,1 @@
+"""The kernel texts: Python to read and record, and Cython to compile."""

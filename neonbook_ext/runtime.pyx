@@ -1,0 +1,59 @@
+"""What every kernel shares, whatever its binding: addresses, threads and CPU features."""
+
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+
+cdef extern from "native/pool.h" nogil:
+    cpdef enum:
+        MAX_THREADS
+    int pool_run(Task task, void *job, Py_ssize_t units, int threads, size_t scratch_bytes)
+
+cdef extern from "native/cpu.h":
+    const char *cpu_feature_words()
+
+cdef enum:
+    # With less work than this for each, waking a thread costs more than it saves.
+    NANOSECONDS_PER_THREAD = 20000
+
+cdef int thread_limit = 1
+
+
+cdef void *address_of(array) except? NULL:
+    """The first element of an array, which the caller keeps alive."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+    cdef void *first = view.buf
+    PyBuffer_Release(&view)
+    return first
+
+
+cdef int parallel_for(
+    Task task, void *job, Py_ssize_t units, double nanoseconds, Py_ssize_t scratch_bytes
+) except -1:
+    """Share `units` of work, which would take one thread about `nanoseconds`, among threads."""
+    if units <= 0:
+        return 0
+    cdef double worthwhile = min(nanoseconds / <double>NANOSECONDS_PER_THREAD, <double>units)
+    cdef int threads = max(1, <int>min(worthwhile, <double>thread_limit))
+    cdef int status
+    with nogil:
+        status = pool_run(task, job, units, threads, scratch_bytes)
+    if status:
+        raise MemoryError(f"no memory for {threads} × {scratch_bytes} bytes of scratch")
+    return 0
+
+
+def bytes_to_cache_line(array) -> int:
+    return -<size_t>address_of(array) % 64
+
+
+def cpu_features() -> list[str]:
+    return cpu_feature_words().decode().split()
+
+
+def get_thread_limit() -> int:
+    return thread_limit
+
+
+def set_thread_limit(int threads) -> None:
+    global thread_limit
+    thread_limit = max(1, min(threads, <int>MAX_THREADS))
