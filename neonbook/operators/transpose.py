@@ -1,14 +1,112 @@
-"""Transposes."""
+"""Transposes: rows become columns, and every bit moves unchanged."""
 
-from neonbook.operators.arrays import delivered, readable, writable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neonbook.operators.arrays import Array, addressable, delivered, readable, writable
 from neonbook.operators.backends import compiled
 from neonbook.operators.checks import as_array, whole_number
 
+ORIGINAL_BLOCK = 16
+_ELEMENT_SIZES = (1, 2, 4, 8)
+_LARGEST_BLOCK = 2**31
 
-def transpose(a, *, block=None, out=None):
-    a = readable(as_array("a", a), 1)
-    block = 16 if block is None else whole_number("block", block, 1, 2**31)
-    target = writable(out, a.shape[::-1], a.dtype, 1, a)
+
+def transpose(a: ArrayLike, *, block: int | None = None, out: Array | None = None) -> Array:
+    """Turn an `[m, n]` matrix into a new, C-ordered `[n, m]` one.
+
+    Parameters
+    ----------
+    a : array_like
+        A matrix of any numeric type of 1, 2, 4 or 8 bytes.
+    block : int, optional
+        Run the original's algorithm, in cache blocks of `block` × `block` elements. By default
+        the fastest algorithm runs. The result is the same.
+    out : ndarray, optional
+        Where to write the result. It may be a strided view, and may overlap `a`.
+
+    Returns
+    -------
+    ndarray
+        `out`, or a new array of `a`'s dtype.
+
+    Examples
+    --------
+    >>> transpose([[1, 2, 3], [4, 5, 6]])
+    array([[1, 4],
+           [2, 5],
+           [3, 6]])
+    """
+    a = movable("a", a, "[m, n]", 2)
+    rows, columns = a.shape
+    if block is not None:
+        block = whole_number("block", block, 1, _LARGEST_BLOCK)
+    elif rows <= ORIGINAL_BLOCK >= columns:
+        block = ORIGINAL_BLOCK
+    elif not a.flags.c_contiguous and addressable(a.T, 1) and not addressable(a, 1):
+        return _copied(a.T, out)
+    a = readable(a, 1)
+    target = writable(out, (columns, rows), a.dtype, 1, a)
+    if rows and columns:
+        if block:
+            compiled("transpose_classic").transpose(a, target, block)
+        else:
+            lds, ldd = a.strides[0], target.strides[0]
+            compiled("transpose").transpose(a, target, lds, ldd, rows, columns, a.itemsize)
+    return delivered(target, out)
+
+
+def transpose_knc2nsck(a: ArrayLike, *, out: Array | None = None) -> Array:
+    """Move the first axis last: `[k, n, c]` becomes a new, C-ordered `[n, c, k]`.
+
+    Parameters
+    ----------
+    a : array_like
+        Three axes of any numeric type of 1, 2, 4 or 8 bytes.
+    out : ndarray, optional
+        Where to write the result. Its first stride is the original's `n_stride`.
+
+    Returns
+    -------
+    ndarray
+        `out`, or a new array of `a`'s dtype.
+
+    Examples
+    --------
+    >>> transpose_knc2nsck([[[1, 2]], [[3, 4]], [[5, 6]]])
+    array([[[1, 3, 5],
+            [2, 4, 6]]])
+    """
+    a = readable(movable("a", a, "[k, n, c]", 3), 1)
+    k, n, c = a.shape
+    target = writable(out, (n, c, k), a.dtype, 1, a)
     if a.size:
-        compiled("transpose_classic").transpose(a, target, block)
+        (lds, source_step, _), (target_step, ldd, _) = a.strides, target.strides
+        if source_step == c * a.itemsize and (c == 1 or target_step == c * ldd):
+            # Neither side has gaps between its n matrices, so they are one wide matrix.
+            n, c, ldd = 1, n * c, ldd if c > 1 else target_step
+        kernel = compiled("transpose")
+        kernel.transpose(a, target, lds, ldd, k, c, a.itemsize, n, source_step, target_step)
+    return delivered(target, out)
+
+
+def movable(name: str, value: ArrayLike, axes: str, ndim: int | None = None) -> Array:
+    """Take an array whose elements fit a lane, and which has `ndim` axes, or at least one."""
+    array = as_array(name, value)
+    if array.itemsize not in _ELEMENT_SIZES:
+        raise TypeError(
+            f"{name} must have elements of 1, 2, 4 or 8 bytes, not {array.dtype}; "
+            "convert it with astype"
+        )
+    if array.ndim != ndim and (ndim or not array.ndim):
+        raise ValueError(f"{name} must have the axes {axes}, not shape {array.shape}; reshape it")
+    return array
+
+
+def _copied(result: Array, out: Array | None) -> Array:
+    """The transpose of a column-major matrix is already in order."""
+    target = writable(out, result.shape, result.dtype, 1, result)
+    np.copyto(target, result)
     return delivered(target, out)
