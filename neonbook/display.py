@@ -1,0 +1,34 @@
+"""The display hooks' one way up to pictures and widgets, which load only when a notebook asks."""
+
+from importlib import import_module
+from typing import Any
+
+from neonbook.lanes.trace import Register, Trace
+
+
+def draw(function: str, *args: Any) -> Any:
+    """Call a function of `neonbook.pictures` by name: `draw("tables.layer_table", layer)`."""
+    module, _, name = function.rpartition(".")
+    return getattr(import_module(f"neonbook.pictures.{module}"), name)(*args)
+
+
+def bundle(function: str, *args: Any) -> Any:
+    """Return a `_repr_mimebundle_` of the `Picture` that `draw` gives."""
+    return _without_text(draw(function, *args)._repr_mimebundle_())
+
+
+def register_bundle(registers: list[Register]) -> Any:
+    """Return a `_repr_mimebundle_` that shows registers as lanes."""
+    return bundle("registers.register_picture", registers)
+
+
+def trace_bundle(trace: Trace) -> Any:
+    """Return a `_repr_mimebundle_` that shows a trace in the stepper."""
+    stepper = import_module("neonbook.widgets.stepper").Stepper(trace)
+    return _without_text(stepper._repr_mimebundle_())
+
+
+def _without_text(shown: Any) -> Any:
+    """Leave the text form to the object's own `repr`."""
+    data, metadata = shown
+    return {mime: value for mime, value in data.items() if mime != "text/plain"}, metadata

@@ -1,0 +1,1 @@
+"""Traces and arrays in, pictures out. Nothing here holds widget state."""

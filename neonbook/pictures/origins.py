@@ -1,0 +1,118 @@
+"""The colour and label that tell where a lane came from.
+
+Each row of an input has a colour, which a lane keeps while it is moved, widened or combined with
+constants. A lane computed from several origins is lilac, with a band of their colours.
+"""
+
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from neonbook.lanes.flow import Flow, Lane
+from neonbook.pictures import palette
+
+
+class Origin(NamedTuple):
+    """What is known of where a byte came from."""
+
+    colours: int  # a bit for each of `palette.ORIGINS`
+    names: frozenset[str]  # of the buffers and registers
+    lane: int | None  # the one lane or cell that it came from, if there is just one
+
+
+CONSTANT = Origin(0, frozenset(), None)
+UNKNOWN = Origin(0, frozenset("?"), None)
+
+
+class Look(NamedTuple):
+    """How a lane is painted."""
+
+    fills: tuple[str, ...]  # equal slices, from left to right
+    band: tuple[str, ...]
+    labels: tuple[str, ...]  # the longest first: the first that fits is used
+
+
+class Origins:
+    """The origin of every byte of a flow."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow = flow
+        self._bytes: list[tuple[Origin, ...]] = []
+        self._looks: dict[tuple[Origin, ...], Look] = {}
+        self._rows: dict[object, int] = {}
+        # A flat buffer has no rows. Alone, each load of it stands for one; else it has one colour.
+        loads = [t for step in flow.transfers for t in step if t.kind == "read"]
+        flat = all(sum(n > 1 for n in flow.buffers[t.buffer].shape) < 2 for t in loads)
+        self._load_of = {c.id: (t.buffer, t.first) for t in loads[::-1] if flat for c in t.cells}
+        for lane in flow.lanes:
+            self._bytes.append(self._trace_back(lane))
+
+    def look(self, lane: Lane) -> Look:
+        """Return the fills and labels of a lane."""
+        origins = self._bytes[lane.id]
+        if origins not in self._looks:
+            self._looks[origins] = self._look(origins)
+        return self._looks[origins]
+
+    def stroke(self, lane: int, byte: int) -> str:
+        """Return the colour of an arrow that leaves from a byte of a lane."""
+        return _stroke(_fill(self._bytes[lane][byte]))
+
+    def _trace_back(self, lane: Lane) -> tuple[Origin, ...]:
+        size, parts = len(lane.data), lane.parts
+        if not parts:
+            if lane.step >= 0:
+                return (UNKNOWN if parts is None else CONSTANT,) * size
+            row = self._rows.setdefault(self._row_of(lane), len(self._rows))
+            colour = 1 << row % len(palette.ORIGINS)
+            return (Origin(colour, frozenset([lane.name or "lane"]), lane.id),) * size
+        origins: tuple[Origin, ...] = ()
+        for source, first, count in parts:
+            origins += self._bytes[source][first : first + count]
+        if lane.copied:
+            return (origins + (CONSTANT,) * size)[:size]
+        return (_mixture(frozenset(origins)),) * size
+
+    def _row_of(self, lane: Lane) -> object:
+        if lane.buffer is None:
+            return lane.id - lane.index[0]
+        shape = self._flow.buffers[lane.buffer].shape
+        axes = [i for i, extent in zip(lane.index, shape, strict=False) if extent > 1]
+        return self._load_of.get(lane.id) or (lane.buffer, axes[0] if len(axes) > 1 else None)
+
+    def _look(self, origins: tuple[Origin, ...]) -> Look:
+        runs = [origin for origin, _ in groupby(origins)]
+        fills = tuple(map(_fill, origins))
+        fills = fills[:1] if len(set(fills)) == 1 else fills
+        lanes = [self._flow.lanes[origin.lane] for origin in runs if origin.lane is not None]
+        if len(lanes) == len(runs):
+            first, more = lanes[0], "…" * (len(lanes) > 1)
+            indices = [",".join(map(str, lane.index[-2:])) for lane in lanes]
+            labels = (" ".join(lane.place for lane in lanes), first.place + more)
+            return Look(fills, (), (*labels, " ".join(indices), indices[0] + more))
+        mixture = _mixture(frozenset(runs))
+        names = sorted(mixture.names)
+        band = [c for i, c in enumerate(palette.ORIGINS) if mixture.colours >> i & 1]
+        labels = (" ".join(names), " ".join(name[:1] for name in names))
+        return Look(fills, tuple(band) if palette.MIXED in fills else (), labels)
+
+
+@lru_cache(maxsize=1024)
+def _mixture(origins: frozenset[Origin]) -> Origin:
+    sources = origins - {CONSTANT}
+    if len(sources) <= 1:
+        return next(iter(sources), CONSTANT)
+    colours = 0
+    for origin in sources:
+        colours |= origin.colours
+    return Origin(colours, frozenset().union(*(origin.names for origin in sources)), None)
+
+
+def _fill(origin: Origin) -> str:
+    if origin.lane is not None:
+        return palette.ORIGINS[origin.colours.bit_length() - 1]
+    return palette.MIXED if origin.colours else palette.CONSTANT
+
+
+def _stroke(fill: str) -> str:
+    return palette.blend(fill, "#303050", 0.2 if fill in palette.ORIGINS else 0.42)

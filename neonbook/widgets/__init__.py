@@ -1,0 +1,1 @@
+"""The stepper, and the explorers that the notebooks are built from."""

@@ -1,0 +1,118 @@
+"""Real JupyterLab on loopback, driven by Playwright in the Chromium on PATH.
+
+with chromium() as browser, jupyter_lab(browser, folder) as lab:
+    page = lab.open("03_transposes.ipynb", theme="dark")
+    lab.run_all(page)
+    lab.screenshots(page, "shots/transposes")
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+LAPTOP = {"width": 1366, "height": 768}
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PATIENCE = 180  # seconds; generous, since nothing here is timed
+_NOTEBOOK = "jupyterapp.shell.currentWidget"
+_SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "apputils-extension/themes": {"adaptive-theme": True},
+    "docmanager-extension/plugin": {"autosave": False},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def jupyter_lab(browser, folder):
+    """Serve `folder`, with settings of its own and Jupyter's usual token."""
+    with tempfile.TemporaryDirectory() as home:
+        for name, settings in _SETTINGS.items():
+            file = Path(home, "JUPYTERLAB_SETTINGS_DIR/@jupyterlab", f"{name}.jupyterlab-settings")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(json.dumps(settings))
+        places = ["JUPYTER_CONFIG", "JUPYTER_DATA", "JUPYTER_RUNTIME"]
+        places += ["JUPYTERLAB_SETTINGS", "JUPYTERLAB_WORKSPACES"]
+        command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
+        command += ["--expose-app-in-browser", "--ip=127.0.0.1", "--port=0", "--log-level=ERROR"]
+        command += ["--LabApp.extension_manager=readonly", f"--ServerApp.root_dir={folder}"]
+        environment = os.environ | {f"{name}_DIR": f"{home}/{name}_DIR" for name in places}
+        server = subprocess.Popen(command, env=environment)
+        try:
+            yield Lab(browser, _wait_for_server(server, Path(home, "JUPYTER_RUNTIME_DIR")))
+        finally:
+            server.terminate()
+            server.wait()
+
+
+def _wait_for_server(server, runtime):
+    deadline = time.monotonic() + PATIENCE
+    while server.poll() is None and time.monotonic() < deadline:
+        for file in runtime.glob("jpserver-*.json"):
+            if text := file.read_text():
+                return json.loads(text)
+        time.sleep(0.2)
+    raise RuntimeError("JupyterLab did not start")
+
+
+class Lab:
+    def __init__(self, browser, server):
+        self._browser, self._server = browser, server
+
+    def open(self, notebook, theme="light", viewport=LAPTOP):
+        """Return a new page that shows `notebook`, its kernel ready."""
+        page = self._browser.new_page(viewport=viewport, color_scheme=theme)
+        page.set_default_timeout(PATIENCE * 1000)
+        page.goto(f"{self._server['url']}lab/tree/{notebook}?reset&token={self._server['token']}")
+        kernel = f"window.{_NOTEBOOK}?.sessionContext?.session?.kernel".replace("app.", "app?.")
+        page.wait_for_function(f"{kernel}?.status === 'idle'", polling=200)
+        page.wait_for_selector("#jupyterlab-splash", state="detached")
+        return page
+
+    @staticmethod
+    def run_all(page):
+        """Run every cell and wait for the widgets. Raise if a cell fails."""
+        page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+        errors = page.evaluate(
+            f"""{_NOTEBOOK}.model.toJSON().cells.flatMap(cell => cell.outputs ?? [])
+                .filter(output => output.ename).map(output => output.ename + ': ' + output.evalue)"""
+        )
+        assert not errors, errors
+        page.wait_for_function(
+            """!document.querySelector('.nb-stepper[hidden]')
+               && !document.body.innerText.includes('Loading widget')""",
+            polling=200,
+        )
+        page.wait_for_timeout(500)
+
+    @staticmethod
+    def screenshots(page, prefix):
+        """Save the notebook screen by screen as PREFIX_00.png and so on, and return the paths."""
+        Path(prefix).parent.mkdir(parents=True, exist_ok=True)
+        scroller = page.locator(".jp-NotebookPanel:visible .jp-WindowedPanel-outer")
+        end, screen = scroller.evaluate(
+            "e => [[...e.querySelectorAll('.jp-Cell')].reduce((sum, c) => sum + c.offsetHeight, 0),"
+            " e.clientHeight]"
+        )
+        paths = []
+        for number, top in enumerate(range(0, end, screen - 40)):
+            scroller.evaluate("(e, top) => { e.scrollTop = top }", top)
+            page.wait_for_timeout(200)
+            paths.append(f"{prefix}_{number:02}.png")
+            scroller.screenshot(path=paths[-1])
+        return paths
