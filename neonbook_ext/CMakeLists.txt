@@ -34,7 +34,7 @@ add_compile_options(-O3 -ffp-contract=off -fno-strict-aliasing -fvisibility=hidd
   $<$<C_COMPILER_ID:GNU>:--param=max-completely-peeled-insns=2000>)
 
 file(GLOB TEXTS CONFIGURE_DEPENDS kernels/*.py)
-file(GLOB_RECURSE GENERATORS CONFIGURE_DEPENDS bindings/*.py)
+file(GLOB_RECURSE GENERATORS CONFIGURE_DEPENDS bindings/*.py bindings/*.txt)
 add_custom_command(OUTPUT ${OUT}/neon.pxd DEPENDS ${GENERATORS}
   COMMAND ${Python_EXECUTABLE} ${HERE}/bindings/generate.py ${OUT})
 add_custom_target(declarations DEPENDS ${OUT}/neon.pxd)
@@ -71,6 +71,9 @@ install(TARGETS runtime DESTINATION neonbook_ext COMPONENT runtime)
 
 cythonize(intrinsics_narrow ${HERE}/intrinsics.pyx neonbook_ext.compiled.intrinsics ${OUT}/neon.pxd)
 bind(intrinsics narrow)
+# Thousands of one-line functions: their speed does not matter, and the time to build them does.
+set_source_files_properties(${OUT}/intrinsics_narrow.c PROPERTIES COMPILE_OPTIONS -O1)
+install(FILES ${OUT}/neon.pyi DESTINATION neonbook COMPONENT stubs)
 
 # A text that imports the runtime is a module; the others are parts that modules include.
 foreach(text ${TEXTS})

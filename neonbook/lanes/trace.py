@@ -58,6 +58,9 @@ class Step:
     results: tuple[int, ...]
     memory: tuple[Access, ...] = ()
     text: str = ""  # the call or instruction in full, immediates included
+    # An intrinsic's arguments in C order: a register's Span (a tuple of them for a struct), an
+    # empty memory Span for a pointer, and a number for an immediate or a scalar of unknown origin.
+    arguments: tuple[Any, ...] = ()
 
 
 @dataclass(repr=False)
@@ -73,3 +76,8 @@ class Trace:
 
     def __repr__(self) -> str:
         return f"<Trace of {self.title}: {len(self.steps)} steps>"
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        from neonbook import display
+
+        return display.trace_bundle(self)

@@ -3,6 +3,7 @@
 neon.pxd       every type and intrinsic, for Cython
 corrections.h  exact versions of those that the target lacks or SIMDe gets wrong, for neon.h
 calls.h        one table through which Python calls any of them
+neon.pyi       type stubs for `neonbook.neon`
 """
 
 import sys
@@ -12,7 +13,7 @@ if not __package__:  # Run as a script, before the package is installed.
     sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from neonbook_ext.bindings.corrections import corrections_header
-from neonbook_ext.bindings.table import INTRINSICS, SCALARS, VECTORS, Intrinsic
+from neonbook_ext.bindings.table import INTRINSICS, SCALARS, VECTORS, Intrinsic, Type
 
 
 def cython_declarations() -> str:
@@ -73,11 +74,47 @@ def calls_header(intrinsics: list[Intrinsic]) -> str:
     )
 
 
+def _annotation(type_: Type | None, given: bool) -> str:
+    """The Python type of an argument (`given`) or a result."""
+    if type_ is None:
+        return "None"
+    if type_.form == "vector":
+        several = given and type_.registers > 1
+        return f"{type_} | Sequence[{type_._replace(registers=1)}]" if several else str(type_)
+    number = "float" if type_.element[0] == "f" else "int"
+    array = f"NDArray[np.{type_.dtype}]"
+    if type_.form in ("source", "target"):
+        return f"{array} | Sequence[{number}]" if type_.form == "source" else array
+    return {"float": "SupportsFloat", "int": "SupportsIndex"}[number] if given else number
+
+
+def type_stubs() -> str:
+    """The text of neon.pyi."""
+    lines = [
+        "from collections.abc import Sequence",
+        "from typing import SupportsFloat, SupportsIndex",
+        "import numpy as np",
+        "from numpy.typing import NDArray",
+        "from neonbook.lanes.vectors import Vector, Vectors",
+    ]
+    for vector in VECTORS:
+        base = f"Vectors[{vector._replace(registers=1)}]" if vector.registers > 1 else "Vector"
+        lines.append(f"class {vector}({base}): ...")
+    for name, intrinsic in INTRINSICS.items():
+        given = (
+            f"{key}: {_annotation(type_, True)}" for key, type_ in intrinsic.parameters.items()
+        )
+        lines.append(f"def {name}({', '.join(given)}) -> {_annotation(intrinsic.result, False)}:")
+        lines.append(f'    """{intrinsic.purpose}."""')
+    return "\n".join(lines)
+
+
 def generate(folder: Path) -> None:
     """Write every file into `folder`, leaving alone those that are up to date."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in {
         "neon.pxd": cython_declarations(),
+        "neon.pyi": type_stubs(),
         "corrections.h": corrections_header(),
         "calls.h": calls_header(list(INTRINSICS.values())),
     }.items():
