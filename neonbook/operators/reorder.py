@@ -1,23 +1,24 @@
 """Weight packing: lay weights out in the order in which a matrix-multiply kernel reads them."""
 
 from collections.abc import Sequence
-from math import prod
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from neonbook.operators.arrays import Array, delivered, readable, writable
 from neonbook.operators.backends import compiled
-from neonbook.operators.checks import shown, whole_number
-from neonbook.operators.transpose import movable
-from neonbook.operators.weight_formats import format_factors
-
-LARGEST_FACTOR = 4096
-
-Shape = tuple[int, ...]
-# The packed shape, and the kernel's rows, groups, columns, interleave_by, block_by and transposed.
-Layout = tuple[Shape, tuple[int, int, int, int, int, bool]]
+from neonbook.operators.moves import Call, movable
+from neonbook.operators.weight_formats import (
+    Layout,
+    Shape,
+    checked_packed,
+    checked_shape,
+    format_layout,
+    matrix_layout,
+    packed_matrix_layout,
+    packed_tile,
+    plain_tile,
+)
 
 
 def reorder(weights: ArrayLike, format: str, *, out: Array | None = None) -> Array:
@@ -45,7 +46,7 @@ def reorder(weights: ArrayLike, format: str, *, out: Array | None = None) -> Arr
            [ 9,  0,  0,  0, 10,  0,  0,  0]])
     """
     weights = movable("weights", weights, "[O, ..., I]")
-    return _pack(weights, _format_layout("weights", weights.shape, format), out)
+    return _pack(weights, format_layout("weights", weights.shape, format), out)
 
 
 def unreorder(
@@ -70,8 +71,8 @@ def unreorder(
     array([[1, 2],
            [3, 4]])
     """
-    shape = _shape(shape)
-    return _unpack(packed, shape, _format_layout("shape", shape, format), out)
+    shape = checked_shape(shape)
+    return _unpack(packed, shape, format_layout("shape", shape, format), out)
 
 
 def interleave(
@@ -106,7 +107,7 @@ def interleave(
     array([1, 2, 4, 5, 3, 0, 6, 0])
     """
     matrix = movable("matrix", matrix, "[rows, columns]", 2)
-    return _pack(matrix, _matrix_layout(matrix.shape, interleave_by, block_by, transposed), out)
+    return _pack(matrix, matrix_layout(matrix.shape, interleave_by, block_by, transposed), out)
 
 
 def deinterleave(
@@ -131,41 +132,7 @@ def deinterleave(
     array([[1, 2, 3],
            [4, 5, 6]])
     """
-    packed = movable("packed", packed, "[row blocks, column blocks, interleave_by, block_by]", 4)
-    shape = _shape(shape)
-    if len(shape) != 2:
-        raise ValueError(f"shape must be a matrix's (rows, columns), not {shape}")
-    return _unpack(packed, shape, _matrix_layout(shape, *packed.shape[2:], transposed), out)
-
-
-def _format_layout(name: str, shape: Shape, format: str) -> Layout:
-    interleave_by, block_by = format_factors(format)
-    if len(shape) < 1 + (block_by > 1):
-        raise ValueError(f"{name} must have the axes [O, ..., I] for {format}, not {shape}")
-    rows = shape[0]
-    blocks = -(-rows // interleave_by)
-    if block_by == 1:
-        packed = (blocks, *shape[1:], interleave_by)
-        return packed, (rows, 1, prod(shape[1:]), interleave_by, 1, False)
-    groups, columns = shape[1:-1], shape[-1]
-    packed = (blocks, *groups, -(-columns // block_by), interleave_by, block_by)
-    return packed, (rows, prod(groups), columns, interleave_by, block_by, False)
-
-
-def _matrix_layout(shape: Shape, interleave_by: Any, block_by: Any, transposed: Any) -> Layout:
-    interleave_by = whole_number("interleave_by", interleave_by, 1, LARGEST_FACTOR)
-    block_by = whole_number("block_by", block_by, 1, LARGEST_FACTOR)
-    if not isinstance(transposed, bool | np.bool_):
-        raise TypeError(f"transposed must be True or False, not {shown(transposed)}")
-    rows, columns = shape[::-1] if transposed else shape
-    packed = (-(-rows // interleave_by), -(-columns // block_by), interleave_by, block_by)
-    return packed, (rows, 1, columns, interleave_by, block_by, bool(transposed))
-
-
-def _shape(shape: Any) -> Shape:
-    if not np.iterable(shape) or isinstance(shape, str):
-        raise TypeError(f"shape must be a tuple, such as weights.shape, not {shown(shape)}")
-    return tuple(whole_number("each side in shape", side, 0, 2**62) for side in shape)
+    return _unpack(packed, *packed_matrix_layout(packed, shape, transposed), out)
 
 
 def _pack(plain: Array, layout: Layout, out: Array | None) -> Array:
@@ -179,14 +146,49 @@ def _pack(plain: Array, layout: Layout, out: Array | None) -> Array:
 
 def _unpack(value: ArrayLike, shape: Shape, layout: Layout, out: Array | None) -> Array:
     packed_shape, geometry = layout
-    packed = movable("packed", value, str(list(packed_shape)))
-    if packed.shape not in (packed_shape, (prod(packed_shape),)):
-        raise ValueError(
-            f"packed has shape {packed.shape}, but shape {shape} packs to {packed_shape}; "
-            "pass the shape and the options that it was packed with"
-        )
-    packed = readable(packed.reshape(packed_shape), len(packed_shape) - 1)
+    packed = readable(checked_packed(value, shape, packed_shape), len(packed_shape) - 1)
     plain = writable(out, shape, packed.dtype, len(shape) - 1, packed)
     if plain.size:
         compiled("reorder").interleave(plain, packed, *geometry, True)
     return delivered(plain, out)
+
+
+def _crop_reorder(at: Any, weights: ArrayLike, format: str, *, out: Any = None) -> Call:
+    weights = movable("weights", weights, "[O, ..., I]")
+    layout = format_layout("weights", weights.shape, format)
+    return reorder, (plain_tile(at, weights, layout), format), {}
+
+
+def _crop_unreorder(
+    at: Any, packed: ArrayLike, format: str, shape: Any, *, out: Any = None
+) -> Call:
+    shape = checked_shape(shape)
+    packed, shape = packed_tile(at, packed, shape, format_layout("shape", shape, format))
+    return unreorder, (packed, format, shape), {}
+
+
+def _crop_interleave(
+    at: Any,
+    matrix: ArrayLike,
+    interleave_by: int,
+    block_by: int = 1,
+    *,
+    transposed: bool = False,
+    out: Any = None,
+) -> Call:
+    matrix = movable("matrix", matrix, "[rows, columns]", 2)
+    tile = plain_tile(at, matrix, matrix_layout(matrix.shape, interleave_by, block_by, transposed))
+    return interleave, (tile, interleave_by, block_by), {"transposed": transposed}
+
+
+def _crop_deinterleave(
+    at: Any, packed: ArrayLike, shape: Any, *, transposed: bool = False, out: Any = None
+) -> Call:
+    tile = packed_tile(at, packed, *packed_matrix_layout(packed, shape, transposed))
+    return deinterleave, tile, {"transposed": transposed}
+
+
+reorder.crop = _crop_reorder  # type: ignore[attr-defined]
+unreorder.crop = _crop_unreorder  # type: ignore[attr-defined]
+interleave.crop = _crop_interleave  # type: ignore[attr-defined]
+deinterleave.crop = _crop_deinterleave  # type: ignore[attr-defined]

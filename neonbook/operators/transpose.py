@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from neonbook.operators.arrays import Array, addressable, delivered, readable, writable
 from neonbook.operators.backends import compiled
-from neonbook.operators.checks import as_array, whole_number
+from neonbook.operators.checks import checked_index, whole_number
+from neonbook.operators.moves import Call, around, movable
 
 ORIGINAL_BLOCK = 16
-_ELEMENT_SIZES = (1, 2, 4, 8)
 _LARGEST_BLOCK = 2**31
 
 
@@ -50,11 +50,12 @@ def transpose(a: ArrayLike, *, block: int | None = None, out: Array | None = Non
     a = readable(a, 1)
     target = writable(out, (columns, rows), a.dtype, 1, a)
     if rows and columns:
-        if block:
+        lds, ldd, size = a.strides[0], target.strides[0], a.itemsize
+        # The original counts its leading dimensions in whole elements.
+        if block and (lds | ldd) % size == 0:
             compiled("transpose_classic").transpose(a, target, block)
         else:
-            lds, ldd = a.strides[0], target.strides[0]
-            compiled("transpose").transpose(a, target, lds, ldd, rows, columns, a.itemsize)
+            compiled("transpose").transpose(a, target, lds, ldd, rows, columns, size)
     return delivered(target, out)
 
 
@@ -92,21 +93,27 @@ def transpose_knc2nsck(a: ArrayLike, *, out: Array | None = None) -> Array:
     return delivered(target, out)
 
 
-def movable(name: str, value: ArrayLike, axes: str, ndim: int | None = None) -> Array:
-    """Take an array whose elements fit a lane, and which has `ndim` axes, or at least one."""
-    array = as_array(name, value)
-    if array.itemsize not in _ELEMENT_SIZES:
-        raise TypeError(
-            f"{name} must have elements of 1, 2, 4 or 8 bytes, not {array.dtype}; "
-            "convert it with astype"
-        )
-    if array.ndim != ndim and (ndim or not array.ndim):
-        raise ValueError(f"{name} must have the axes {axes}, not shape {array.shape}; reshape it")
-    return array
-
-
 def _copied(result: Array, out: Array | None) -> Array:
     """The transpose of a column-major matrix is already in order."""
     target = writable(out, result.shape, result.dtype, 1, result)
     np.copyto(target, result)
     return delivered(target, out)
+
+
+def _crop_transpose(at: Any, a: ArrayLike, *, block: int | None = None, out: Any = None) -> Call:
+    """Give the call for just the square of registers that holds the result's element `at`."""
+    a = movable("a", a, "[m, n]", 2)
+    column, row = checked_index(at, a.shape[::-1])
+    lanes = 16 // a.itemsize
+    return transpose, (a[around(row, lanes), around(column, lanes)],), {"block": block}
+
+
+def _crop_knc2nsck(at: Any, a: ArrayLike, *, out: Any = None) -> Call:
+    a = movable("a", a, "[k, n, c]", 3)
+    n, c, k = checked_index(at, (*a.shape[1:], len(a)))
+    lanes = 16 // a.itemsize
+    return transpose_knc2nsck, (a[around(k, lanes), n : n + 1, around(c, lanes)],), {}
+
+
+transpose.crop = _crop_transpose  # type: ignore[attr-defined]
+transpose_knc2nsck.crop = _crop_knc2nsck  # type: ignore[attr-defined]
