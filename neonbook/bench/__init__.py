@@ -1,0 +1,1 @@
+"""The benchmark: each public call, timed beside the libraries that it would replace."""
