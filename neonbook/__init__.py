@@ -18,10 +18,12 @@ _EXPORTS = {
     "inputs.images": ["load_image"],
     "inputs.taps": ["parse_taps"],
     "models": ["load_depthwise_layers", "quantise_depthwise", "export_c_header"],
+    "arm": ["compile_c"],
+    "arm.printing": ["to_c"],
     "mismatch": ["explain_mismatch", "explain_filter_mismatch"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
-__all__ = ["neon", *sorted(_MODULE_OF)]  # noqa: PLE0604
+__all__ = ["neon", *sorted(_MODULE_OF)]
 
 
 def __getattr__(name: str) -> Any:

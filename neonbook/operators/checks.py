@@ -75,6 +75,13 @@ def one_of(name: str, value: Option, options: Collection[Any]) -> Option:
     return value
 
 
+def checked_index(at: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Take the index of one element of a result; negative numbers count from the end."""
+    if not isinstance(at, tuple | list | np.ndarray) or np.shape(at) != (len(shape),):
+        raise ValueError(f"at must index one element of the result {shape}, not {shown(at)}")
+    return tuple(whole_number("at", i, -n, n - 1) % n for i, n in zip(at, shape, strict=True))
+
+
 def _scalar(name: str, value: Any, wanted: str) -> Any:
     if isinstance(value, np.ndarray | np.generic) and value.size == 1:
         value = value.item()

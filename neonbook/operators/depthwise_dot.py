@@ -1,0 +1,152 @@
+"""Pack a layer for the dot-product kernel, `neonbook_ext/kernels/depthwise_dot.py`."""
+
+from math import lcm
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neonbook.operators.arrays import aligned_empty
+from neonbook.operators.depthwise_packing import Packed, kernel_rescale
+from neonbook.operators.quantisation import ROUNDINGS
+from neonbook.operators.window import reach
+
+if TYPE_CHECKING:
+    from neonbook.operators.depthwise import DepthwiseConv2D
+
+BLOCK = 16  # outputs in one NEON register; their inputs must lie side by side
+ZIPPED_BYTES = 20 * 1024  # a tile's zipped rows stay in the L1 cache
+LEAST_PERIODS = 8  # a tile uses each record at least this often in a row
+ZIP_COST = 5  # zipping a lane, in dot products
+
+
+def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
+    chunk, depth, channels = module.CHUNK, module.TAPS_PER_LANE, layer.channels
+    stride = layer.stride[1]
+    tile_rows = layer.tile[0] if layer.tile else _cheapest_tile_rows(layer, depth)
+    rows, weights = _weights_by_row(layer, tile_rows, depth)
+    groups = len(rows) // depth
+
+    # A period is the run of outputs after which chunks hold the same channels again. Where it
+    # would be long, or a stride would split a block, pixels end in unused lanes instead.
+    flat = stride == 1 and (channels % 8 == 0 or channels < BLOCK)
+    pixel_lanes = channels if flat else _round_up(channels, BLOCK)
+    period = lcm(pixel_lanes, chunk)
+    pixel, channel = np.divmod(np.arange(period), pixel_lanes)
+    starts = 4 * (pixel * stride * channels + channel)[::BLOCK]
+    period_pixels = period // pixel_lanes
+
+    fitting = ZIPPED_BYTES // (4 * groups * stride * channels * period_pixels)
+    tile_cols = layer.tile[1] if layer.tile else max(fitting, LEAST_PERIODS) * period_pixels
+    whole_cols = _round_up(tile_cols, period_pixels)
+    width = reach(layer.kernel_size[1], stride, layer.dilation[1], whole_cols)
+    plane_bytes = _round_up(4 * (width * channels + chunk), 64)
+    row_bytes = _round_up(width * channels // layer.depth_multiplier, 64)
+    line_bytes = _round_up(whole_cols * pixel_lanes + chunk, 64)
+    spare_bytes = 4 * chunk + (4 * row_bytes if layer.depth_multiplier > 1 else 0)
+
+    # Codes are moved to the type that the dot product reads, and the output is made as int8.
+    signed = dtype == np.int8
+    zero_point = layer.input_quant.zero_point + 128 * (int(signed) - module.DOT_IS_SIGNED)
+    to_int8 = 0 if signed else -128
+    low, high = layer.clamp(dtype)
+    rounding = layer.rounding
+    if rounding == "double" and low >= layer.output_quant.zero_point:
+        rounding = "double_up"  # they differ only below zero, which the activation cuts off
+    plan = {
+        "groups": groups,  # of rows, zipped together
+        "chunks": period // chunk,
+        "pixel_lanes": pixel_lanes,
+        "period_step": 4 * period_pixels * stride * channels,  # bytes of zipped input
+        "plane_bytes": plane_bytes,  # the scratch for one group
+        "row_bytes": row_bytes,  # for a row of padding
+        "line_bytes": line_bytes,  # and for a row of outputs
+        "rounding": ROUNDINGS.index(rounding),
+        "scales_down": _scales_down(layer, dtype),
+        "input_flip": 0 if signed == module.DOT_IS_SIGNED else 128,
+        "padding_byte": layer.input_quant.zero_point % 256,
+        "padding_lane": int(_lanes(np.full(depth, zero_point))[0]) % 2**32,
+        "output_flip": to_int8,
+        "zero_point": layer.output_quant.zero_point + to_int8,
+        "low": low + to_int8,
+        "high": high + to_int8,
+    }
+
+    # With the input zero point folded into the bias, the kernel never subtracts it.
+    fields = np.zeros((module.RESCALE_FIELDS, channels), np.int32)
+    fields[0] = layer.bias - zero_point * layer.centred_weights().sum((0, 1))
+    fields[1], fields[2] = kernel_rescale(layer)
+    fields[2] *= -1
+    lanes = np.concatenate([fields, _lanes(weights).reshape(-1, channels)])
+    by_chunk = lanes[:, np.minimum(channel, channels - 1)].reshape(len(lanes), -1, chunk)
+    records = aligned_empty((period // chunk, len(lanes), chunk), lanes.dtype)
+    records[...] = by_chunk.swapaxes(0, 1)
+    if plan["scales_down"]:
+        module.prepare(records, plan["rounding"])
+
+    return Packed(
+        (tile_rows, tile_cols),
+        plan,
+        records.view(np.uint8),
+        scratch_bytes=groups * plane_bytes + tile_rows * line_bytes + row_bytes + spare_bytes,
+        nanoseconds_per_output=(groups * layer.kernel_size[1] + 10) * 0.7 / chunk,
+        rows=np.array(rows, np.intp),
+        starts=starts.astype(np.intp),
+    )
+
+
+def _byte_parts(weights: NDArray[np.int64], depth: int) -> list[NDArray[np.int64]]:
+    """Split weights that a zero point has pushed out of a lane's type into a sum that fits."""
+    limit = 2 ** (32 // depth - 1)
+    parts = [np.clip(weights, -limit, limit - 1)]
+    return parts + _byte_parts(rest, depth) if (rest := weights - parts[0]).any() else parts
+
+
+def _input_rows(layer: "DepthwiseConv2D", tile_rows: int) -> NDArray[np.intp]:
+    """Give the input row under each kernel row, for each of a tile's output rows."""
+    outputs, taps = np.arange(tile_rows), np.arange(layer.kernel_size[0])
+    return np.add.outer(outputs * layer.stride[0], taps * layer.dilation[0])
+
+
+def _cheapest_tile_rows(layer: "DepthwiseConv2D", depth: int) -> int:
+    """More rows share the zips, but every row pays a dot product for every group."""
+
+    def cost(tile_rows: int) -> float:
+        groups = _round_up(len(set(_input_rows(layer, tile_rows).flat)), depth)
+        return groups * (layer.kernel_size[1] + ZIP_COST * layer.stride[1] / tile_rows / 2)
+
+    return min(range(1, depth + 1), key=cost)
+
+
+def _weights_by_row(
+    layer: "DepthwiseConv2D", tile_rows: int, depth: int
+) -> tuple[list[int], NDArray[np.int64]]:
+    """List the input rows to zip, and give weights as [tile row, group, col, channel, depth]."""
+    under = _input_rows(layer, tile_rows)
+    distinct = sorted(set(under.flat))
+    parts = _byte_parts(layer.centred_weights(), depth)
+    rows = distinct * len(parts)
+    rows += rows[-1:] * (-len(rows) % depth)
+    weights = np.zeros((tile_rows, len(rows), *layer.weights.shape[1:]), np.int64)
+    slots = np.searchsorted(distinct, under)
+    for index, part in enumerate(parts):
+        weights[np.arange(tile_rows)[:, None], slots + index * len(distinct)] = part
+    return rows, np.moveaxis(weights.reshape(tile_rows, -1, depth, *weights.shape[2:]), 2, -1)
+
+
+def _lanes(taps: NDArray[Any]) -> NDArray[np.int32]:
+    """Pack the last axis into one 32-bit lane."""
+    return taps.astype(f"i{4 // taps.shape[-1]}", order="C").view(np.int32)
+
+
+def _scales_down(layer: "DepthwiseConv2D", dtype: np.dtype[Any]) -> bool:
+    """Say whether the kernel's quicker `rescale_down` is exact for this layer."""
+    if layer.rounding == "float":
+        shrinks = layer.float_multipliers.max() <= 1
+    else:
+        shrinks = kernel_rescale(layer)[1].min() >= 1
+    return bool(shrinks and np.abs(layer.accumulator_range(dtype)).max() < 2**30)
+
+
+def _round_up(n: int, multiple: int) -> int:
+    return -(-n // multiple) * multiple

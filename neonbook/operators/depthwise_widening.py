@@ -1,0 +1,57 @@
+"""Pack a layer for the widening kernel, `neonbook_ext/kernels/depthwise_widening.py`."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neonbook.operators.depthwise_packing import Packed, kernel_rescale
+from neonbook.operators.quantisation import ROUNDINGS
+from neonbook.operators.window import reach
+
+if TYPE_CHECKING:
+    from neonbook.operators.depthwise import DepthwiseConv2D
+
+GROUP = 8  # channels in a record
+
+
+def records(
+    layer: "DepthwiseConv2D", multipliers: NDArray[Any], shifts: NDArray[Any]
+) -> NDArray[np.uint8]:
+    """Lay out a record for each 8 channels, and then one for each leftover channel."""
+    fields = np.array([layer.bias, multipliers, -shifts], "<i4")
+    weights = layer.weights.reshape(-1, layer.channels)
+    whole = layer.channels - layer.channels % GROUP
+    groups = [slice(c, c + GROUP) for c in range(0, whole, GROUP)]
+    groups += [slice(c, c + 1) for c in range(whole, layer.channels)]
+    packed = b"".join(fields[:, group].tobytes() + weights[:, group].tobytes() for group in groups)
+    return np.frombuffer(packed, np.uint8).copy()
+
+
+def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
+    tile = layer.tile or (2, 2)
+    # The kernel subtracts zero points as uint8; flipping the top bit of an int8 adds 128.
+    input_flip = 128 if dtype == np.int8 else 0
+    weight_flip = 128 if layer.weights.dtype == np.int8 else 0
+    low, high = layer.clamp(dtype)
+    plan = {
+        "rounding": ROUNDINGS.index(layer.rounding),
+        "input_flip": input_flip,
+        "input_zero_point": layer.input_quant.zero_point + input_flip,
+        "weight_flip": weight_flip,
+        "weight_zero_point": layer.weight_zero_point + weight_flip,
+        "zero_point": layer.output_quant.zero_point,
+        "low": low,
+        "high": high,
+    }
+    taps = layer.weights.size // layer.channels
+    rows, cols = map(reach, layer.kernel_size, layer.stride, layer.dilation, tile)
+    return Packed(
+        tile,
+        plan,
+        records(layer, *kernel_rescale(layer)),
+        # A register for each tap, a register and a pointer for each cell, and a padding pixel.
+        scratch_bytes=16 * taps + 24 * rows * cols + layer.channels,
+        nanoseconds_per_output=0.2 * taps,
+        repeats=layer.depth_multiplier,
+    )
