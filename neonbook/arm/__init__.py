@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from neonbook.arm.errors import CompileError, OutOfBoundsError, RunError
+from neonbook.arm.printing import to_c
 from neonbook.extras import require
 
 if TYPE_CHECKING:
     from neonbook.arm.function import CModule
 
-__all__ = ["CompileError", "OutOfBoundsError", "RunError", "compile_c"]
+__all__ = ["CompileError", "OutOfBoundsError", "RunError", "compile_c", "to_c"]
 
 
 def compile_c(source: str, flags: Sequence[str] = ()) -> "CModule":
@@ -49,8 +50,7 @@ def compile_c(source: str, flags: Sequence[str] = ()) -> "CModule":
             f"source must be C text, not {type(source).__name__}; for a file, pass its read_text()"
         )
     _check_flags(flags)
-    for module in ("ziglang", "unicorn", "capstone", "elftools"):
-        require(module, "arm")
+    require_extra()
     from neonbook.arm.function import CModule
     from neonbook.arm.program import Program
     from neonbook.arm.toolchain import build
@@ -58,6 +58,12 @@ def compile_c(source: str, flags: Sequence[str] = ()) -> "CModule":
     source = source.replace("\r\n", "\n").replace("\r", "\n")
     linked, warnings = build(source, flags)
     return CModule(Program(source, linked), warnings)
+
+
+def require_extra() -> None:
+    """Raise an error that names the install command, unless the `arm` extra is installed."""
+    for module in ("ziglang", "unicorn", "capstone", "elftools"):
+        require(module, "arm")
 
 
 def _check_flags(flags: Sequence[str]) -> None:

@@ -8,18 +8,12 @@ from typing import Any
 
 from neonbook.arm.calling import Call
 from neonbook.arm.events import Log
+from neonbook.arm.listing import Listing
 from neonbook.arm.machine import Machine
 from neonbook.arm.program import Program
 from neonbook.arm.signatures import Signature
 from neonbook.arm.toolchain import SOURCE_NAME
 from neonbook.arm.tracing import CTrace, Tracer
-
-
-class Listing(str):
-    """Text that shows in a notebook as it is, without quotation marks."""
-
-    def __repr__(self) -> str:
-        return str(self)
 
 
 class CFunction:

@@ -46,7 +46,8 @@ class Machine:
 
         self._core = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
         self._core.ctl_set_cpu_model(arm64_const.UC_CPU_ARM64_MAX)
-        self._core.ctl_set_tcg_buffer_size(16 << 20)  # the default gigabyte fails under a cap
+        # The default, a gigabyte, ends the process under a memory cap.
+        self._core.ctl_set_tcg_buffer_size(16 << 20)  # type: ignore[attr-defined]
         self._map_code(CODE_ADDRESS, program.code)
         self._map_code(_SERVICE_PAGE, _RET * len(SERVICES))
         for region in self.memory.regions:

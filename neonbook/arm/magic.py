@@ -1,14 +1,15 @@
-"""The `%%neon` cell magic."""
+"""The `%%neon` cell magic, and `%neon_or_skip` for notebooks that are built on it."""
 
+import html
 import shlex
 import sys
 from typing import Any
 
-from neonbook.arm import compile_c
+from neonbook.arm import compile_c, require_extra
 
 
 def register(shell: Any) -> None:
-    """Give an IPython shell `%%neon`. The `arm` extra is not needed until a cell runs."""
+    """Give an IPython shell the magics. The `arm` extra is not needed until a cell runs."""
 
     def neon(line: str, cell: str) -> None:
         """Compile this cell as C for AArch64, and define each function that is not static.
@@ -23,4 +24,28 @@ def register(shell: Any) -> None:
         if not list(module):
             print("This cell defines no function that is not static or inline.", file=sys.stderr)
 
+    def neon_or_skip(_line: str) -> None:
+        """Until the `arm` extra is installed, have later cells say so instead of running."""
+        if advice := _missing_extra():
+            print(f"The cells below will not run: {advice}")
+            shell.input_transformers_cleanup.append(_skip_without_extra)
+
     shell.register_magic_function(neon, "cell")
+    shell.register_magic_function(neon_or_skip, "line")
+
+
+def _missing_extra() -> str:
+    try:
+        require_extra()
+    except ModuleNotFoundError as error:
+        return str(error)
+    return ""
+
+
+def _skip_without_extra(lines: list[str]) -> list[str]:
+    advice = _missing_extra()
+    if not advice or "".join(lines).startswith(("%pip", "!")):
+        return lines
+    # As HTML alone, which nbval does not compare with a cell's saved output.
+    note = {"text/html": f"<em>Not run: {html.escape(advice)}</em>"}
+    return [f"display({note!r}, raw=True)\n"]

@@ -12,7 +12,7 @@ from elftools.elf.elffile import ELFFile
 from neonbook.arm.instructions import Instruction, decode
 from neonbook.arm.memory import Window
 from neonbook.arm.signatures import read_signatures
-from neonbook.arm.toolchain import CODE_ADDRESS, SERVICES, SOURCE_NAME
+from neonbook.arm.toolchain import CODE_ADDRESS, SERVICES, SOURCE_NAME, symbols_of
 
 
 class Program:
@@ -24,7 +24,7 @@ class Program:
         text = elf.get_section_by_name(".text")
         self.code: bytes = text.data() if text else b""
         self.data = _data_windows(elf)
-        symbols = list(elf.get_section_by_name(".symtab").iter_symbols())
+        symbols = symbols_of(elf)
         self.functions = {
             symbol.name: range(symbol["st_value"], symbol["st_value"] + symbol["st_size"], 4)
             for symbol in symbols
@@ -78,7 +78,7 @@ def _data_windows(elf: ELFFile) -> list[Window]:
     for section in elf.iter_sections():
         if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section.name != ".text":
             name = re.sub(r"^\.(rodata|data|bss)\.", "", section.name)
-            if re.match(r"cst\d|str\d|\.", name):
+            if re.match(r"cst\d|\.", name):
                 name = "constants"
             array = np.frombuffer(section.data(), np.uint8).copy()
             refusal = "" if section["sh_flags"] & SH_FLAGS.SHF_WRITE else "is const"
@@ -89,6 +89,7 @@ def _data_windows(elf: ELFFile) -> list[Window]:
 def _line_table(unit: CompileUnit) -> list[tuple[int, int | None]]:
     """Addresses in order, each with the line that holds from there on."""
     table = unit.dwarfinfo.line_program_for_CU(unit)
+    assert table is not None
     files = [entry.name.decode(errors="replace") for entry in table["file_entry"]]
     rows: list[tuple[int, int | None]] = []
     for entry in table.get_entries():

@@ -97,7 +97,7 @@ def _type_of(owner: DIE) -> CType:
         return _array(entry)
     if entry.tag == "DW_TAG_structure_type":
         return _struct(entry, size)
-    return CType(name or entry.tag.removeprefix("DW_TAG_").removesuffix("_type"), "other")
+    return CType(name or str(entry.tag).removeprefix("DW_TAG_").removesuffix("_type"), "other")
 
 
 def _array(entry: DIE) -> CType:

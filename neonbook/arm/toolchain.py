@@ -15,6 +15,7 @@ from pathlib import Path
 import ziglang
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import Symbol, SymbolTableSection
 
 from neonbook.arm.errors import CompileError
 
@@ -58,7 +59,7 @@ def build(source: str, flags: Sequence[str]) -> tuple[bytes, str]:
         options = [*_TARGET, *_FLAGS, "-iquote", str(Path.cwd()), *flags]
         warnings = _zig(folder, "clang", *options, "-S", SOURCE_NAME, "-o", "cell.s")
         assembly = folder / "cell.s"
-        assembly.write_bytes(_label_spills(assembly.read_bytes()))
+        assembly.write_bytes(_unpool_tables(_label_spills(assembly.read_bytes())))
         _zig(folder, "clang", *_TARGET, "-gdwarf-4", "-c", "cell.s", "-o", "cell.o")
 
         unlinked = ELFFile(BytesIO((folder / "cell.o").read_bytes()))
@@ -72,6 +73,12 @@ def build(source: str, flags: Sequence[str]) -> tuple[bytes, str]:
         link = ["-T", "cell.ld", "--gc-sections", "-e", "0", "-z", "max-page-size=4096"]
         _zig(folder, "ld.lld", *link, *inputs, "-o", "cell.elf")
         return (folder / "cell.elf").read_bytes(), warnings
+
+
+def symbols_of(elf: ELFFile) -> list[Symbol]:
+    """Every symbol in a linked or unlinked file."""
+    table = elf.get_section_by_name(".symtab")
+    return list(table.iter_symbols()) if isinstance(table, SymbolTableSection) else []
 
 
 def _zig(folder: Path, *arguments: str) -> str:
@@ -104,10 +111,18 @@ def _label_spills(assembly: bytes) -> bytes:
     return commented.sub(lambda line: b"%s.%d:\n%s" % (line[1], line.start(), line[0]), assembly)
 
 
+def _unpool_tables(assembly: bytes) -> bytes:
+    """Give a section each to small tables and strings, which -fdata-sections leaves in pools."""
+    pooled = re.compile(
+        rb"^(\t\.type\t(\S+),@object.*\n)"
+        rb"(\t\.section\t\.rodata\.(cst|str)\d.*\n|(?!\t\.(section|data|bss|local|comm)\b))",
+        re.MULTILINE,
+    )
+    return pooled.sub(rb'\1\t.section\t.rodata.\2,"a"\n', assembly)
+
+
 def _undefined_symbols(unlinked: ELFFile) -> set[str]:
-    tables = unlinked.iter_sections("SHT_SYMTAB")
-    symbols = (symbol for table in tables for symbol in table.iter_symbols())
-    return {symbol.name for symbol in symbols if symbol.name and symbol["st_shndx"] == "SHN_UNDEF"}
+    return {each.name for each in symbols_of(unlinked) if each["st_shndx"] == "SHN_UNDEF"} - {""}
 
 
 def _refuse_library_calls(names: set[str], source: str) -> None:

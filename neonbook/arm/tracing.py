@@ -90,7 +90,7 @@ class Tracer:
 
     def _compute(self, event: Event, values: list[_Value]) -> tuple[list[int], list[int]]:
         instruction, varying = event.instruction, [value.varies for value in values]
-        result_kind, *last_kinds = kinds(instruction.mnemonic)
+        result_kind, *last_kinds = list(kinds(instruction.mnemonic))
         operand_kinds = ([result_kind] * len(values) + last_kinds)[len(last_kinds) :]
         if len(values) == 2 and instruction.reads[0] in instruction.writes[:1]:
             operand_kinds[0] = result_kind

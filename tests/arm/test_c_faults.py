@@ -91,6 +91,23 @@ def test_outside_a_static_table(c, index):
         c.table(index)
 
 
+@pytest.mark.parametrize("name", ["A", "B", "TEXT", "state", "f.own"])
+def test_tables_are_not_neighbours(name):
+    f = compile_c("""
+        static const uint8_t A[16] = {1, 2, 3}, B[16] = {4, 5, 6};
+        static const char TEXT[] = "fifteen letters";
+        uint8_t state[16];
+        int f(int a, int b, int c, int d, int e) {
+            static const uint8_t own[16] = {7, 8, 9};
+            return A[a] + B[b] + TEXT[c] + state[d] + own[e];
+        }""").f
+    assert f(1, 1, 1, 1, 1) == 2 + 5 + ord("i") + 8
+    for index in (-1, 16):
+        with pytest.raises(OutOfBoundsError) as caught:
+            f(*(index * (each == name) for each in ["A", "B", "TEXT", "state", "f.own"]))
+        assert (caught.value.array, caught.value.offset) == (name, index)
+
+
 def test_const_cannot_be_cast_away(c, run):
     a = np.zeros(8, np.uint8)
     for first, second in [(a[:4], a[4:]), (a, a[4:])]:
