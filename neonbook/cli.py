@@ -26,7 +26,11 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
-    args = parser.parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
+    args, unknown = parser.parse_known_args((sys.argv[1:] if argv is None else argv) or ["--help"])
+    if "forwarded" in args:  # a command that hands the rest to another program
+        args.forwarded = unknown
+    elif unknown:
+        parser.error(f"unrecognised arguments: {' '.join(unknown)}")
     try:
         return args.run(args)
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:

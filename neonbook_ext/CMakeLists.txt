@@ -33,6 +33,12 @@ add_compile_options(-O3 -ffp-contract=off -fno-strict-aliasing -fvisibility=hidd
   "-DCYTHON_INLINE=inline __attribute__((always_inline))"
   $<$<C_COMPILER_ID:GNU>:--param=max-completely-peeled-insns=2000>)
 
+option(SANITISE "Stop at any bad memory access or undefined behaviour" OFF)
+if(SANITISE)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 file(GLOB TEXTS CONFIGURE_DEPENDS kernels/*.py)
 file(GLOB_RECURSE GENERATORS CONFIGURE_DEPENDS bindings/*.py bindings/*.txt)
 add_custom_command(OUTPUT ${OUT}/neon.pxd DEPENDS ${GENERATORS}

@@ -1,4 +1,4 @@
-"""A benchmark's results as a table, as JSON and as a plot."""
+"""A benchmark's results as a table and as JSON."""
 
 import json
 from collections import defaultdict
@@ -8,12 +8,8 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
-from matplotlib import style
-from matplotlib.figure import Figure
-
 from neonbook.bench.cases import operator_of
 from neonbook.bench.timing import Timing
-from neonbook.pictures import palette
 
 _LONG_JOB_SECONDS = 1e-3
 
@@ -101,28 +97,6 @@ class Report:
     def write_json(self, path: Path) -> None:
         text = json.dumps(asdict(self) | {"summary": self.summary()}, indent=1)
         path.write_text(text + "\n", encoding="utf-8")
-
-    def write_plot(self, path: Path) -> None:
-        """Draw a row for each operator and thread count, with a dot for each case."""
-        groups = self.compared()
-        with style.context(palette.STYLE):
-            figure = Figure((8, 1.5 + 0.3 * len(groups)), layout="constrained")
-            axes = figure.subplots()
-            for row, (timings, line) in enumerate(
-                zip(groups.values(), self.summary(), strict=True)
-            ):
-                ratios = [timing.speed_up for timing in timings]
-                axes.plot(ratios, [row] * len(ratios), "o", color=palette.INPUT, alpha=0.5)
-                axes.plot(line["speed_up"], row, "D", color=palette.WEIGHTS)
-            axes.axvline(1, color=palette.GREY)
-            axes.set_xscale("log", base=2)
-            axes.xaxis.set_major_formatter("{x:g}×")
-            names = [f"{name}, {threads} thread{'s' * (threads > 1)}" for threads, name in groups]
-            axes.set_yticks(range(len(groups)), names)
-            axes.invert_yaxis()
-            axes.set_xlabel("speed-up over the fastest peer: ● a case, ◆ the geometric mean")
-            axes.set_title(f"{self.machine['CPU']}, back end {self.machine['back end']}")
-            figure.savefig(path, dpi=150)
 
 
 def _micro(seconds: float) -> str:

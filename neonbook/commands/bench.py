@@ -64,6 +64,7 @@ def run(args: Namespace) -> int:
     import neonbook as nb
     from neonbook.bench.libraries import AVX2_ENVIRONMENT
     from neonbook.bench.suite import run_suite
+    from neonbook.pictures.speed_ups import save_speed_ups
 
     _check(args)
     with nb.use_backend("avx2") if args.avx2 else nullcontext():
@@ -81,5 +82,5 @@ def run(args: Namespace) -> int:
     if args.json:
         report.write_json(args.json)
     if args.plot:
-        report.write_plot(args.plot)
+        save_speed_ups(report, args.plot)
     return 0
