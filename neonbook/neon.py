@@ -12,7 +12,9 @@ Examples
 int32x4_t([4, 4, 5, 5])
 """
 
+import sys
 from difflib import get_close_matches
+from dis import opname
 from typing import Any
 
 from neonbook.lanes.calls import Call
@@ -28,7 +30,11 @@ __all__ = list(_NAMES)
 def __getattr__(name: str) -> Any:
     near = [] if name.startswith("_") else get_close_matches(name.lower(), __all__, 5, 0.7)
     advice = f"; the nearest are {', '.join(near)}" if near else ""
-    raise AttributeError(f"neonbook.neon has no intrinsic {name!r}{advice}")
+    # `from ... import` would replace an AttributeError's message with one of its own.
+    caller = sys._getframe(1)
+    importing = opname[caller.f_code.co_code[caller.f_lasti]] == "IMPORT_FROM"
+    error = ImportError if importing else AttributeError
+    raise error(f"neonbook.neon has no intrinsic {name!r}{advice}")
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""What a kernel text imports, in the form that the recorder runs: Cython's names, libc, the runtime."""
+"""What a kernel text imports (Cython's names, libc, the runtime), as the recorder runs it."""
 
 import sys
 from collections.abc import Callable
@@ -21,10 +21,13 @@ NUMBERS = {str(scalar): NumberType(scalar.dtype) for scalar in SCALARS}
 
 
 class KernelCall(Call):
-    """An intrinsic that converts a number as C does, where a reader would get an error."""
+    """An intrinsic in a kernel text. It converts a number as C does, without complaint."""
 
-    def _scalar(self, what: str, value: Any, type_: Type) -> bytes:
-        return NUMBERS[str(type_)].to_bytes(value)
+    casts_are_steps = False  # They are no instruction, and would be half of a transpose's steps.
+
+    @staticmethod
+    def scalar_bytes(what: str, value: Any, wanted: Type) -> bytes:
+        return NUMBERS[str(wanted)].to_bytes(value)
 
 
 class Boolean(CType):
@@ -108,12 +111,19 @@ def _unchanged(value: Any) -> Any:
 
 
 _C_NAMES = {
-    **{"char": "int8", "schar": "int8", "short": "int16", "int": "int32", "longlong": "int64"},
-    **{"uchar": "uint8", "ushort": "uint16", "uint": "uint32", "ulonglong": "uint64"},
-    **{"Py_ssize_t": "int64", "size_t": "uint64", "float": "float32", "double": "float64"},
+    "int8_t": "char schar",
+    "uint8_t": "uchar",
+    "int16_t": "short",
+    "uint16_t": "ushort",
+    "int32_t": "int",
+    "uint32_t": "uint",
+    "int64_t": "longlong Py_ssize_t",
+    "uint64_t": "ulonglong size_t",
+    "float32_t": "float",
+    "float64_t": "double",
 }
 _CYTHON = SimpleNamespace(
-    **{name: NUMBERS[f"{dtype}_t"] for name, dtype in _C_NAMES.items()},
+    **{name: NUMBERS[type_] for type_, names in _C_NAMES.items() for name in names.split()},
     **dict.fromkeys(("cfunc", "ccall", "inline", "nogil", "typedef"), _unchanged),
     address=address,
     bint=Boolean(),

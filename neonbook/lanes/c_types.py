@@ -186,7 +186,7 @@ def by_value(value: Any) -> Any:
     """Copy a struct, as C does when one is assigned or passed."""
     if type(value) is Struct:
         return value._type.convert(value)
-    return type(value)(value.val) if isinstance(value, Vectors) else value
+    return value.holding(value.val[:]) if isinstance(value, Vectors) else value
 
 
 @total_ordering

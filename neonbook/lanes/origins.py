@@ -1,14 +1,12 @@
 """Follow a lane back, through registers, stores and later loads, to what it came from."""
 
-from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from neonbook.lanes.trace import Access, Span, Trace
-
-_Place = tuple[Span, int]  # some bytes, as they stood when the step of that number began
+from neonbook.lanes.flow import Flow, Lane
+from neonbook.lanes.trace import Span, Trace
 
 
 def lane(trace: Trace, register: int, index: int) -> Span:
@@ -61,94 +59,31 @@ class History:
     """
 
     def __init__(self, trace: Trace) -> None:
-        self._trace = trace
-        self._born: dict[int, int] = {}  # register -> the step that first holds it
-        self._writes: dict[tuple[int, int], list[tuple[int, Access]]] = {}  # by buffer and byte
-        for time, step in enumerate(trace.steps):
-            for register in (*step.operands, *step.results):
-                self._born.setdefault(register, time)
-            for access in step.memory:
-                if access.kind == "write":
-                    _, buffer, start, size = access.span
-                    for byte in range(start, start + size):
-                        self._writes.setdefault((buffer, byte), []).append((time, access))
+        self._flow = flow = Flow(trace)
+        self._spans: dict[int, Span] = {}  # where each of the flow's lanes lies
+        self._latest: dict[Span, Lane] = {}
+        for register in range(len(trace.registers)):
+            self._place("register", register, 0, flow.register(register))
+        for transfer in chain(*flow.transfers):
+            self._place("memory", transfer.buffer, transfer.first, transfer.cells)
 
     def origins(self, span: Span) -> list[Span]:
         """The elements and lanes at which the trail ends: inputs and constants."""
-        return self._whole(piece for piece, is_origin in self._walk(span) if is_origin)
+        ends = [id_ for id_ in self._ancestors(span) if not self._flow.lanes[id_].parts]
+        return sorted({self._spans[id_] for id_ in ends}) or [span]
 
     def ancestors(self, span: Span) -> list[Span]:
         """Every element and lane on the way from `span` to its origins, both ends included."""
-        return self._whole(piece for piece, _ in self._walk(span))
+        return sorted({self._spans[id_] for id_ in self._ancestors(span)}) or [span]
 
-    def _whole(self, pieces: Iterator[Span]) -> list[Span]:
-        found = set()
-        for space, id_, start, size in pieces:
-            if space == "register":
-                unit = lane(self._trace, id_, 0).size
-            else:
-                unit = np.dtype(self._trace.buffers[id_].dtype).itemsize
-            starts = range(start - start % unit, start + size, unit)
-            found |= {Span(space, id_, first, unit) for first in starts}
-        return sorted(found)
+    def _place(self, space: Any, id_: int, first: int, lanes: list[Lane]) -> None:
+        for index, each in enumerate(lanes, first):
+            span = Span(space, id_, index * len(each.data), len(each.data))
+            self._spans[each.id], self._latest[span] = span, each
 
-    def _walk(self, span: Span) -> Iterator[tuple[Span, bool]]:
-        waiting = [(span, len(self._trace.steps))]
-        seen = set(waiting)
-        while waiting:
-            span, time = waiting.pop()
-            pieces = self._lanes(span) if span.space == "register" else self._stored(span, time)
-            for piece, parents in pieces:
-                yield piece, not parents
-                waiting += set(parents) - seen
-                seen.update(parents)
-
-    def _lanes(self, span: Span) -> Iterator[tuple[Span, list[_Place]]]:
-        """Cut `span` at the edges of lanes, and give each piece with what it was made from."""
-        register, time = self._trace.registers[span.id], self._born.get(span.id, 0)
-        size, end = len(register.data) // len(register.sources), span.start + span.size
-        for first in range(span.start - span.start % size, end, size):
-            start = max(first, span.start)
-            piece = span._replace(start=start, size=min(first + size, end) - start)
-            sources = register.sources[first // size] or ()
-            if register.copied:
-                sources = _within(sources, start - first, piece.size)
-            yield piece, [(source, time) for source in sources]
-
-    def _stored(self, span: Span, time: int) -> Iterator[tuple[Span, list[_Place]]]:
-        """Cut `span` by which store last wrote it, and give each piece with what was stored."""
-        bytes_ = range(span.start, span.start + span.size)
-        for write, run in groupby(bytes_, lambda byte: self._last_write(span.id, byte, time)):
-            start, *rest = run
-            piece = span._replace(start=start, size=1 + len(rest))
-            if write is None:
-                yield piece, []
-            else:
-                when, access = write
-                sources = _within(access.sources, start - access.span.start, piece.size)
-                yield piece, [(source, when) for source in sources]
-
-    def _last_write(self, buffer: int, byte: int, time: int) -> tuple[int, Access] | None:
-        writes = self._writes.get((buffer, byte), [])
-        earlier = bisect_left(writes, time, key=lambda write: write[0])
-        if not earlier:
-            return None
-        # NumPy may have written there since, unseen; then the step at `time` read something else.
-        reads = self._trace.steps[time].memory if time < len(self._trace.steps) else ()
-        values = {
-            access.data[byte - access.span.start]
-            for access in (writes[earlier - 1][1], *(a for a in reads if a.kind == "read"))
-            if access.span.id == buffer and 0 <= byte - access.span.start < len(access.data)
-        }
-        return writes[earlier - 1] if len(values) <= 1 else None
-
-
-def _within(spans: tuple[Span, ...], start: int, size: int) -> tuple[Span, ...]:
-    """Bytes `start` to `start + size` of `spans` laid end to end."""
-    found = []
-    for span in spans:
-        first, last = max(start, 0), min(start + size, span.size)
-        if first < last:
-            found.append(span._replace(start=span.start + first, size=last - first))
-        start -= span.size
-    return tuple(found)
+    def _ancestors(self, span: Span) -> set[int]:
+        holders = self._flow.trace.registers if span.space == "register" else self._flow.buffers
+        unit = np.dtype(holders[span.id].dtype).itemsize
+        starts = range(span.start - span.start % unit, span.start + span.size, unit)
+        lanes = [self._latest.get(span._replace(start=start, size=unit)) for start in starts]
+        return set().union(*(self._flow.ancestors(each) for each in lanes if each))

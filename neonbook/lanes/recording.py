@@ -19,7 +19,7 @@ class TraceTooLong(ValueError):
 
 @lru_cache(maxsize=4096)
 def split(space: Any, id_: int, start: int, size: int, piece: int) -> tuple[Span, ...]:
-    """Cut a span into pieces. Traces reuse the same few, and making them is most of a step's cost."""
+    """Cut a span into pieces. Traces reuse the same few, which are slow to make."""
     return tuple(Span(space, id_, offset, piece) for offset in range(start, start + size, piece))
 
 

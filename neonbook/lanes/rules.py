@@ -5,10 +5,9 @@ reads count as the lanes of its pointer. The elements that a store writes count 
 """
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import accumulate, chain
 
-from neonbook_ext.bindings.table import INTRINSICS, Intrinsic, Type
+from neonbook_ext.bindings.table import Intrinsic, Type
 
 Sources = list[tuple[int, ...]]
 ARITHMETIC = frozenset({"lanewise", "pairs", "groups", "matrix"})  # every other rule only copies
@@ -39,10 +38,8 @@ def operand_lanes(intrinsic: Intrinsic) -> list[range]:
     return [range(end - n, end) for n, end in zip(counts, accumulate(counts), strict=True)]
 
 
-@cache
-def sources(name: str, immediate: int) -> Sources:
+def sources(intrinsic: Intrinsic, immediate: int) -> Sources:
     """For each lane of the result, the lanes that it is made from. See `looked_up` for tables."""
-    intrinsic = INTRINSICS[name]
     operands = operand_lanes(intrinsic)
     result = intrinsic.result
     count = result.lanes * result.registers if result else elements_accessed(intrinsic)
@@ -71,7 +68,7 @@ def looked_up(intrinsic: Intrinsic, indices: bytes) -> Sources:
 
 def _lanewise(intrinsic: Intrinsic, operands: list[range], count: int, lane: int | None) -> Sources:
     kept: Sources = []
-    if "_high" in intrinsic.name and len(operands[0]) < count:  # It narrows into the high half.
+    if intrinsic.keeps_low_half:
         kept = [(source,) for source in operands[0]]
         operands, count = operands[1:], count // 2
     if lane is not None:

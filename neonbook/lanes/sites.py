@@ -8,8 +8,6 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-_ARITHMETIC = (ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
-
 
 class Label(NamedTuple):
     """An expression in the source, such as `rows[i + 1]`."""
@@ -17,17 +15,17 @@ class Label(NamedTuple):
     text: str = ""
     is_name: bool = False  # whether it names a value, as against computing one
     variable: str = ""  # the name that it starts with: `rows`
-    index: CodeType | None = None  # a last subscript that is safe to evaluate again
+    subscript: CodeType | None = None  # its last one, where that is safe to evaluate again
 
     def name(self, frame: FrameType) -> str:
         """What to call its value as `frame` now stands: `rows[3]`."""
         if not self.is_name:
             return ""
-        if self.index:
-            variables, names = frame.f_locals, self.index.co_names
+        if self.subscript and self.subscript.co_names:
+            variables, names = frame.f_locals, self.subscript.co_names
             values = {name: variables.get(name, frame.f_globals.get(name)) for name in names}
             if all(isinstance(value, int) for value in values.values()):
-                return f"{self.text[: self.text.rindex('[')]}[{eval(self.index, values)}]"
+                return f"{self.text[: self.text.rindex('[')]}[{eval(self.subscript, values)}]"
         return self.text
 
 
@@ -55,11 +53,15 @@ def _label(node: ast.expr) -> Label:
         root = root.value
     if not isinstance(root, ast.Name):
         return Label(ast.unparse(node))
-    index = None
-    if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Constant):
-        if all(isinstance(part, _ARITHMETIC) for part in ast.walk(node.slice)):
-            index = compile(ast.Expression(node.slice), "<index>", "eval")
-    return Label(ast.unparse(node), True, root.id, index)
+    subscript = None
+    if isinstance(node, ast.Subscript) and all(map(_is_arithmetic, ast.walk(node.slice))):
+        subscript = compile(ast.Expression(node.slice), "<subscript>", "eval")
+    return Label(ast.unparse(node), True, root.id, subscript)
+
+
+def _is_arithmetic(node: ast.AST) -> bool:
+    parts = ast.Name | ast.Constant | ast.BinOp | ast.UnaryOp | ast.operator | ast.unaryop
+    return isinstance(node, parts | ast.Load)
 
 
 def _assignments(target: ast.expr, value: ast.expr) -> dict[ast.expr, list[ast.expr]]:

@@ -11,12 +11,11 @@ from neonbook.operators.checks import real_numbers, shown, whole_numbers
 from neonbook_ext.bindings.table import VECTORS, Type
 
 
-def as_lanes(name: str, values: ArrayLike, dtype: str) -> NDArray[Any]:
+def as_lanes(name: str, values: Any, dtype: str) -> NDArray[Any]:
     """Convert numbers to a lane type. Floating point may round; nothing may wrap or overflow."""
-    if isinstance(values, list | tuple) and dtype == "uint64":
-        # NumPy would take a mixture of small and huge integers as floating point.
-        if all(type(value) is int and 0 <= value < 2**64 for value in values):
-            return np.array(values, dtype)
+    listed = dtype == "uint64" and isinstance(values, list | tuple)
+    if listed and all(type(value) is int and 0 <= value < 2**64 for value in values):
+        return np.array(values, dtype)  # NumPy would take small and huge ones together as floats.
     if not dtype.startswith("float"):
         return whole_numbers(name, values, dtype)
     given = real_numbers(name, values)
@@ -93,7 +92,9 @@ class Vector:
         return f"{family.format(q='q' * (len(self.data) == 16))}_{self.c_type.element}"
 
     def __eq__(self, other: object) -> bool:
-        return self.data == other.data if type(other) is type(self) else NotImplemented  # type: ignore[attr-defined]
+        if not isinstance(other, Vector):
+            return NotImplemented
+        return (self.c_type, self.data) == (other.c_type, other.data)
 
     def __hash__(self) -> int:
         return hash(self.data)
@@ -136,6 +137,13 @@ class Vectors(Generic[Member]):
         self.val = list(given) if isinstance(given, Iterable) else [given]
         if [type(vector) for vector in self.val] != [TYPES[member]] * count:
             raise TypeError(f"{self.c_type} holds {count} of {member}, not {shown(given)}")
+
+    @classmethod
+    def holding(cls, val: list[Member]) -> "Vectors[Member]":
+        """Make one from registers that are known to be of the right type."""
+        struct = object.__new__(cls)
+        struct.val = val
+        return struct
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array([np.asarray(vector) for vector in self.val], dtype)

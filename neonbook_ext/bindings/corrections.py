@@ -49,7 +49,7 @@ INTEGER = {
     "vqrdmlah": "SATURATE(a + (((int64_t)b * c + (1 << (BITS - 2))) >> (BITS - 1)))",
 }
 # The families that SIMDe has right in float32 and float64.
-_SOUND_IN_SIMDE = "vadd vsub vmul vdiv vneg".split()
+_SOUND_IN_SIMDE = ("vadd", "vsub", "vmul", "vdiv", "vneg")
 _FEATURE_MACROS = {
     "fp16": "__ARM_FEATURE_FP16_VECTOR_ARITHMETIC",
     "dotprod": "__ARM_FEATURE_DOTPROD",
@@ -119,10 +119,9 @@ def _loop(intrinsic: Intrinsic, result: Type, operands: dict[str, Type], express
         return f"{gather}{passes} for (int i = 0; i < left; i++) {{ {pair} {write} }}"
 
     kept, first = "", 0
-    if "_high" in intrinsic.name and operands["a"].size < result.size == operands[last].size:
-        if operands[last].lanes < result.lanes:  # Narrowing into the high half keeps the low one.
-            kept, first = "memcpy(out, in_a, sizeof in_a); ", result.lanes // 2
-            operands = {name: type_ for name, type_ in operands.items() if name != "a"}
+    if intrinsic.keeps_low_half:
+        kept, first = "memcpy(out, in_a, sizeof in_a); ", result.lanes // 2
+        operands = {name: type_ for name, type_ in operands.items() if name != "a"}
     reads = []
     for letter, (name, type_) in zip("abc", operands.items(), strict=False):
         index = f"i + {type_.lanes - result.lanes}" if type_.form == "vector" else "0"

@@ -61,10 +61,11 @@ def _call(intrinsic: Intrinsic) -> str:
 
 def calls_header(intrinsics: list[Intrinsic]) -> str:
     """The text of calls.h, in which `calls[i]` runs `intrinsics[i]`."""
-    members = " ".join(f"{type_} as_{type_};" for type_ in [*SCALARS, *VECTORS])
+    used = {type_ for it in intrinsics for type_ in (*it.parameters.values(), it.result)}
+    members = " ".join(f"{type_} as_{type_};" for type_ in [*SCALARS, *VECTORS] if type_ in used)
     return "\n".join(
         [
-            f"typedef union {{ {members} }} slot;",
+            f"typedef union {{ uint8x16_t largest[4]; {members} }} slot;",
             f"enum {{ CALL_COUNT = {len(intrinsics)} }};",
             *map(_call, intrinsics),
             "static void (*const calls[])(const slot *, int, slot *) = {",

@@ -25,5 +25,6 @@ static inline int64x2x4_t vld1q_s64_x4(const int64_t *p) {
 #endif
 
 #include "corrections.h"
+#include "shortcuts.h"
 
 #endif

@@ -83,6 +83,12 @@ class Intrinsic(NamedTuple):
     rule: str  # where its lanes come from: see neonbook/lanes/rules.py
 
     @property
+    def keeps_low_half(self) -> bool:
+        """Whether it narrows into the high half of its result, above its first operand."""
+        first = next(iter(self.parameters.values()))
+        return "_high" in self.name and self.result is not None and first.size < self.result.size
+
+    @property
     def signature(self) -> str:
         """Its C declaration."""
         parameters = ", ".join(f"{type_} {name}" for name, type_ in self.parameters.items())
@@ -170,7 +176,7 @@ def _intrinsic(form: _Form, group: str, rule: str, element: str, q: str) -> Intr
     choices = form.instruction.split("/")
     instruction = choices["suf".index(kind) % len(choices)]
     instruction = instruction.format(k=kind, f="f" * (kind == "f"), r=made[0])
-    if result and result.form == "scalar" and types[0].lanes == 2:
+    if rule == "groups" and types[0].lanes == 2:
         # Reducing two lanes is a pairwise operation.
         instruction = re.sub("v$", "p", instruction)
     on_halves = "f16" in (element, made) and re.match("f(?!mov|cvt[ln]2?$)|.cvtf", instruction)

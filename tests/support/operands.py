@@ -5,6 +5,9 @@ from functools import cache
 
 import numpy as np
 
+from neonbook.operators.backends import compiled
+from neonbook_ext.bindings.table import INTRINSICS
+
 SLOT = 64  # bytes that hold any operand or result
 
 
@@ -60,6 +63,14 @@ def cases(intrinsic, effort=1):
             made = rng.permutation(2**16).astype(np.uint16).reshape(count, -1)
         operands[:, index, :width] = made.view(np.uint8)
     return np.resize(values, count).astype(np.int32), operands
+
+
+def computed(intrinsic, immediates, operands):
+    """The results `[n, SLOT]` that the compiled entry gives."""
+    compute, index = compiled("intrinsics").compute, list(INTRINSICS).index(intrinsic.name)
+    slots = operands.reshape(-1, 3 * SLOT).view(f"V{SLOT}").tolist()
+    results = [compute(index, *case, SLOT) for case in zip(slots, immediates.tolist(), strict=True)]
+    return np.frombuffer(b"".join(results), np.uint8).reshape(-1, SLOT)
 
 
 def difference(intrinsic, immediates, operands, ours, theirs):
