@@ -103,9 +103,9 @@ class CModule:
     """
 
     def __init__(self, program: Program, warnings: str) -> None:
-        self.warnings = warnings
         self._functions = {each.name: CFunction(program, each) for each in program.signatures}
         vars(self).update(self._functions)
+        self.warnings = warnings
 
     def __repr__(self) -> str:
         return f"<C module: {', '.join(self._functions) or 'no functions'}>"

@@ -1,6 +1,5 @@
 """The `%%neon` cell magic, and `%neon_or_skip` for notebooks that are built on it."""
 
-import html
 import shlex
 import sys
 from typing import Any
@@ -46,6 +45,4 @@ def _skip_without_extra(lines: list[str]) -> list[str]:
     advice = _missing_extra()
     if not advice or "".join(lines).startswith(("%pip", "!")):
         return lines
-    # As HTML alone, which nbval does not compare with a cell's saved output.
-    note = {"text/html": f"<em>Not run: {html.escape(advice)}</em>"}
-    return [f"display({note!r}, raw=True)\n"]
+    return [f"print('Not run:', {advice!r})\n"]

@@ -12,15 +12,15 @@ assert shell.run_cell("%load_ext neonbook").success
 error = shell.run_cell("%%neon\\nint f(void) { return 1; }").error_in_exec
 assert 'pip install ".[arm]"' in str(error)
 
-shown = []
-shell.display_pub.publish = lambda data, **_: shown.append(data["text/html"])
 assert shell.run_cell("%neon_or_skip").success
 assert shell.run_cell("%%neon\\nint f(void) { return 1; }").success
 assert shell.run_cell("f()").success
-assert len(shown) == 2 and ".[arm]" in shown[1]
 """
 
 
 def test_the_magics_name_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
-    subprocess.run([sys.executable, "-c", PLAIN_SHELL], check=True)
+    shown = subprocess.check_output([sys.executable, "-c", PLAIN_SHELL], text=True)
+    skipped = [line for line in shown.splitlines() if line.startswith("Not run:")]
+    assert len(skipped) == 2
+    assert skipped[1].endswith('pip install ".[arm]"')
