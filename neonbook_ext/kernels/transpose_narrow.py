@@ -5,35 +5,100 @@ from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.neon import *
 from cython.cimports.width import BLOCKS, VECTOR_BYTES
 
+from neonbook_ext.kernels.cache_steps import expect_store
 from neonbook_ext.kernels.transpose_shapes import Matrices, pieces
-from neonbook_ext.kernels.transpose_steps import load_blocks, load_in_every_block, store_blocks
+from neonbook_ext.kernels.transpose_steps import (
+    load_blocks,
+    load_in_every_block,
+    store_blocks,
+    transpose_blocks,
+)
 from neonbook_ext.kernels.zip_networks import zip_network
+
+BAND = 64  # columns, whose part of the target stays in the cache from one pass to the next
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def zip_squares(m: Matrices, size: cython.Py_ssize_t) -> cython.void:
+    rows = cython.declare(uint8x16_t[16])
+    lanes = 16 // size
+    # A wide register takes neighbouring squares, or the same one again if there are too few.
+    beside = lanes if m.columns >= BLOCKS * lanes else 0
+    width = lanes + (BLOCKS - 1) * beside
+    for matrix in range(m.count):
+        for band in range(pieces(m.columns, BAND)):
+            left = min(band * BAND, m.columns - width)
+            for down in range(pieces(m.rows, lanes)):
+                top = min(down * lanes, m.rows - lanes)
+                source = m.source + matrix * m.source_step + top * m.lds + left * size
+                target = m.target + matrix * m.target_step + left * m.ldd + top * size
+                remaining = min(BAND, m.columns - left)
+                while True:
+                    for i in range(lanes):
+                        rows[i] = load_blocks(source + i * m.lds, beside * size)
+                    zip_network(rows, lanes, size)
+                    for i in range(lanes):
+                        expect_store(target, BAND * m.ldd + (top + i) * VECTOR_BYTES)
+                        store_blocks(target + i * m.ldd, beside * m.ldd, rows[i])
+                    remaining -= width
+                    if remaining <= 0:
+                        break
+                    advance = min(width, remaining)
+                    source += advance * size
+                    target += advance * m.ldd
+
+
+@cython.cfunc
+@cython.nogil
+def transpose_by_squares(m: Matrices) -> cython.void:
+    if m.size == 1:
+        zip_squares(m, 1)
+    elif m.size == 2:
+        zip_squares(m, 2)
+    elif m.size == 4:
+        zip_squares(m, 4)
+    else:
+        zip_squares(m, 8)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 def zip_rows(m: Matrices, count: cython.Py_ssize_t, size: cython.Py_ssize_t) -> cython.void:
-    """Zip `count` rows at a time: a square of them, or fewer if that is all a dense target has."""
-    rows = cython.declare(uint8x16_t[16])
-    lanes = 16 // size
-    # A wide register takes neighbouring squares, or the same one again if there are too few.
-    beside = lanes if m.columns >= BLOCKS * lanes else 0
-    width = lanes + (BLOCKS - 1) * beside
-    across = pieces(m.columns, width)
-    apart = m.ldd if count == lanes else 16
+    """Interleave all `count` rows into a dense target. This is how weights are packed."""
+    rows = cython.declare(uint8x16_t[8])
+    length = m.columns * size
     for matrix in range(m.count):
-        for piece in range(across):
-            left = min(piece * width, m.columns - width)
-            for down in range(pieces(m.rows, count)):
-                top = min(down * count, m.rows - count)
-                source = m.source + matrix * m.source_step + top * m.lds + left * size
-                target = m.target + matrix * m.target_step + left * m.ldd + top * size
-                for i in range(count):
-                    rows[i] = load_blocks(source + i * m.lds, beside * size)
-                zip_network(rows, count, size)
-                for i in range(count):
-                    store_blocks(target + i * apart, beside * m.ldd, rows[i])
+        for piece in range(pieces(length, VECTOR_BYTES)):
+            at = min(piece * VECTOR_BYTES, length - VECTOR_BYTES)
+            source = m.source + matrix * m.source_step + at
+            target = m.target + matrix * m.target_step + at * count
+            for i in range(count):
+                rows[i] = vld1q_u8(source + i * m.lds)
+            zip_network(rows, count, size)
+            for group in range(count // BLOCKS):
+                transpose_blocks(rows + group * BLOCKS)
+            for block in range(BLOCKS):
+                for group in range(count // BLOCKS):
+                    place = target + 16 * (block * count + group * BLOCKS)
+                    expect_store(place, 2048)
+                    vst1q_u8(place, rows[group * BLOCKS + block])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def zip_rows_of_any_size(m: Matrices, count: cython.Py_ssize_t) -> cython.void:
+    if m.size == 1:
+        zip_rows(m, count, 1)
+    elif m.size == 2:
+        zip_rows(m, count, 2)
+    elif m.size == 4:
+        zip_rows(m, count, 4)
+    else:
+        zip_rows(m, count, 8)
 
 
 @cython.cfunc
@@ -88,9 +153,9 @@ def transpose_channels(m: Matrices, merging: cython.bint) -> cython.void:
         look_up_channels(m, tables, 2, merging)
     elif channels == 3:
         look_up_channels(m, tables, 3, merging)
-    elif channels == 4:
+    elif channels == 4 and not merging:
         look_up_channels(m, tables, 4, merging)
-    elif channels == 8:
+    elif channels == 8 and not merging:
         look_up_channels(m, tables, 8, merging)
     else:
         look_up_channels(m, tables, channels, merging)

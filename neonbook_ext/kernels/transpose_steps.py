@@ -3,8 +3,6 @@
 import cython
 from cython.cimports.neon import *
 
-CAN_STREAM = 0  # whether `stream` bypasses the cache; Arm cores decide that for themselves
-
 
 @cython.cfunc
 @cython.inline
@@ -41,20 +39,5 @@ def stream(target: cython.pointer[uint8_t], vector: uint8x16_t) -> cython.void:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def finish_streams() -> cython.void:
-    """Make what was streamed visible to other threads."""
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def expect_store(target: cython.pointer[uint8_t], ahead: cython.Py_ssize_t) -> cython.void:
-    """Hint that the cache line `ahead` bytes on will soon be written. It need not exist."""
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def past_line_start(address: cython.pointer[uint8_t]) -> cython.Py_ssize_t:
-    """How far into its cache line an address lies; 0 where that makes little difference."""
-    return 0
+def transpose_blocks(registers: cython.pointer[uint8x16_t]) -> cython.void:
+    """Transpose the square of 16-byte blocks that `BLOCKS` registers make."""

@@ -13,18 +13,20 @@ import cython
 from cython.cimports.neon import *
 from cython.cimports.width import BLOCKS, VECTOR_BYTES
 
-from neonbook_ext.kernels.transpose_shapes import LINE, Matrices
-from neonbook_ext.kernels.transpose_steps import (
-    CAN_STREAM,
-    expect_store,
-    load_blocks,
-    past_line_start,
-    stream,
-)
+from neonbook_ext.kernels.cache_steps import CAN_STREAM, expect_store, past_line_start
+from neonbook_ext.kernels.transpose_narrow import transpose_by_squares
+from neonbook_ext.kernels.transpose_shapes import LINE, Matrices, pieces, window
+from neonbook_ext.kernels.transpose_steps import load_blocks, stream
 from neonbook_ext.kernels.zip_networks import zip_network
 
 # Two registers side by side are one store-pair instruction on Arm, and a whole line under AVX2.
 ABREAST = 1 + (BLOCKS < 4)
+
+
+# How a strip is stored.
+PLAIN = 0
+EXPECTING = 1  # and ask for a line that a later strip will write
+STREAMING = 2
 
 
 @cython.cfunc
@@ -36,19 +38,20 @@ def transpose_squares(
     target: cython.pointer[uint8_t],
     ldd: cython.Py_ssize_t,
     size: cython.Py_ssize_t,
-    streaming: cython.bint,
+    storing: cython.int,
+    ahead: cython.Py_ssize_t,
 ) -> cython.void:
     lanes = 16 // size
     rows = cython.declare(uint8x16_t[32])
     for k in range(ABREAST):
         for i in range(lanes):
             rows[k * lanes + i] = load_blocks(source + (k * BLOCKS * lanes + i) * lds, lanes * lds)
-        zip_network(cython.address(rows[k * lanes]), lanes, size)
+        zip_network(rows + k * lanes, lanes, size)
     for j in range(lanes):
-        if not streaming:
-            expect_store(target + j * ldd, 2 * LINE - 1)
+        if storing == EXPECTING:
+            expect_store(target + j * ldd, ahead)
         for k in range(ABREAST):
-            if streaming:
+            if storing == STREAMING:
                 stream(target + j * ldd + k * VECTOR_BYTES, rows[k * lanes + j])
             else:
                 vst1q_u8(target + j * ldd + k * VECTOR_BYTES, rows[k * lanes + j])
@@ -57,77 +60,76 @@ def transpose_squares(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def sized_strip(
-    source: cython.pointer[uint8_t],
-    lds: cython.Py_ssize_t,
-    target: cython.pointer[uint8_t],
-    ldd: cython.Py_ssize_t,
-    squares: cython.Py_ssize_t,
-    size: cython.Py_ssize_t,
-    streaming: cython.bint,
+def transpose_strip(
+    m: Matrices, size: cython.Py_ssize_t, storing: cython.int, ahead: cython.Py_ssize_t
 ) -> cython.void:
-    for _ in range(squares):
+    lanes = 16 // size
+    source, target = m.source, m.target
+    remaining = m.columns
+    while True:
         for part in range(LINE // (ABREAST * VECTOR_BYTES)):
             along = part * ABREAST * VECTOR_BYTES
-            below = source + along // size * lds
-            if CAN_STREAM and streaming:
-                transpose_squares(below, lds, target + along, ldd, size, True)
-            else:
-                transpose_squares(below, lds, target + along, ldd, size, False)
-        source += 16
-        target += 16 // size * ldd
+            below = source + along // size * m.lds
+            transpose_squares(below, m.lds, target + along, m.ldd, size, storing, ahead)
+        remaining -= lanes
+        if remaining <= 0:
+            break
+        advance = min(lanes, remaining)  # the last square may overlap its neighbour
+        source += advance * size
+        target += advance * m.ldd
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
-def transpose_strip(
-    source: cython.pointer[uint8_t],
-    lds: cython.Py_ssize_t,
-    target: cython.pointer[uint8_t],
-    ldd: cython.Py_ssize_t,
-    squares: cython.Py_ssize_t,
-    size: cython.Py_ssize_t,
-    streaming: cython.bint,
-) -> cython.void:
-    """Transpose a strip `squares` wide. A literal size makes each network straight-line code."""
-    if size == 1:
-        sized_strip(source, lds, target, ldd, squares, 1, streaming)
-    elif size == 2:
-        sized_strip(source, lds, target, ldd, squares, 2, streaming)
-    elif size == 4:
-        sized_strip(source, lds, target, ldd, squares, 4, streaming)
-    elif size == 8:
-        sized_strip(source, lds, target, ldd, squares, 8, streaming)
-    else:
-        sized_strip(source, lds, target, ldd, squares, 16, streaming)
-
-
-@cython.cfunc
-@cython.nogil
-def transpose_in_strips(m: Matrices, streaming: cython.bint) -> cython.void:
-    """Transpose one matrix that is at least a strip high and a square wide.
-
-    To stream, the target's rows must be a whole number of cache lines apart.
-    """
-    lanes = 16 // m.size
-    height = LINE // m.size
-    in_step: cython.bint = m.ldd % LINE == 0
+def sized_strips(m: Matrices, size: cython.Py_ssize_t, storing: cython.int) -> cython.void:
+    height = LINE // size
     # A store that straddles two lines costs double, so strips start where the target's lines do.
     skew = past_line_start(m.target)
-    if not (in_step and skew % m.size == 0 and (streaming or m.rows >= 4 * height)):
-        streaming, skew = False, 0
-    early = skew // m.size
+    if m.ldd % LINE or skew % size or (m.rows < 2 * height and storing != STREAMING):
+        if skew or m.ldd % LINE:
+            storing = EXPECTING
+        skew = 0
     # A band of columns is narrow enough for its half-written lines to stay in the cache.
-    band = m.columns if streaming else 256 if in_step else 64
-    left: cython.Py_ssize_t = 0
-    while left < m.columns:
-        left = min(left, m.columns - lanes)
-        squares = min(band, m.columns - left) // lanes
-        top = -early
-        while top < m.rows:
-            row = max(0, min(top, m.rows - height))
-            source = m.source + row * m.lds + left * m.size
-            target = m.target + left * m.ldd + row * m.size
-            transpose_strip(source, m.lds, target, m.ldd, squares, m.size, streaming and row == top)
-            top += height
-        left += squares * lanes
+    band = m.columns if storing == STREAMING else 128 if storing == PLAIN else 64
+    ahead = cython.declare(cython.Py_ssize_t, 2 * LINE - 1)
+    if CAN_STREAM and storing != STREAMING and m.ldd <= 4 * LINE and m.columns >= 256:
+        # Short rows have few strips, so the line to ask for lies in the next band.
+        storing, band = EXPECTING, max(32, height)
+        ahead = band * m.ldd
+    for across in range(pieces(m.columns, band)):
+        left = min(across * band, m.columns - 16 // size)
+        right = min(left + band, m.columns)
+        for down in range(pieces(skew + m.rows * size, LINE)):
+            aligned = down * height - skew // size
+            top = max(0, min(aligned, m.rows - height))
+            strip = window(m, top, top + height, left, right)
+            fresh = min(aligned + height, m.rows) - max(aligned, 0)
+            if size < 16 and 2 * fresh <= height and (right - left) * size >= VECTOR_BYTES:
+                # At either end, a square or two may cover all that is new.
+                fresh = max(fresh, 16 // size)
+                top = m.rows - fresh if down else 0
+                transpose_by_squares(window(m, top, top + fresh, left, right))
+            elif not CAN_STREAM or storing == PLAIN:
+                transpose_strip(strip, size, PLAIN, 0)
+            elif storing == STREAMING and top == aligned:
+                transpose_strip(strip, size, STREAMING, 0)
+            else:
+                transpose_strip(strip, size, EXPECTING, ahead)
+
+
+@cython.cfunc
+@cython.nogil
+def transpose_in_strips(m: Matrices, storing: cython.int) -> cython.void:
+    """Transpose one matrix that is at least a strip high and a square wide."""
+    # A literal size makes each network straight-line code.
+    if m.size == 1:
+        sized_strips(m, 1, storing)
+    elif m.size == 2:
+        sized_strips(m, 2, storing)
+    elif m.size == 4:
+        sized_strips(m, 4, storing)
+    elif m.size == 8:
+        sized_strips(m, 8, storing)
+    else:
+        sized_strips(m, 16, storing)

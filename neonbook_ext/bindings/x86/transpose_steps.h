@@ -4,8 +4,6 @@
 
 #include "neon.h"
 
-enum { CAN_STREAM = 1 };
-
 #define BLOCK_AT(address) _mm_loadu_si128((const __m128i *)(address))
 
 INTRINSIC uint8x16_t load_blocks(const uint8_t *source, ptrdiff_t apart) {
@@ -46,10 +44,21 @@ INTRINSIC void stream(uint8_t *target, uint8x16_t vector) {
 #endif
 }
 
-INTRINSIC void finish_streams(void) { _mm_sfence(); }
-
-INTRINSIC void expect_store(const uint8_t *target, ptrdiff_t ahead) {
-  __builtin_prefetch((const void *)((uintptr_t)target + ahead), 1);
+INTRINSIC void transpose_blocks(uint8x16_t *registers) {
+  wide_t *r = (wide_t *)registers;
+#if BLOCKS == 4
+  enum { EVEN = 0x88, ODD = 0xDD };
+  for (int round = 0; round < 2; round++) {
+    wide_t a = r[0], b = r[1], c = r[2], d = r[3];
+    r[0] = _mm512_shuffle_i32x4(a, b, EVEN);
+    r[1] = _mm512_shuffle_i32x4(c, d, EVEN);
+    r[2] = _mm512_shuffle_i32x4(a, b, ODD);
+    r[3] = _mm512_shuffle_i32x4(c, d, ODD);
+  }
+#else
+  enum { LOW = 0x20, HIGH = 0x31 };
+  wide_t a = r[0], b = r[1];
+  r[0] = _mm256_permute2x128_si256(a, b, LOW);
+  r[1] = _mm256_permute2x128_si256(a, b, HIGH);
+#endif
 }
-
-INTRINSIC ptrdiff_t past_line_start(const uint8_t *address) { return (uintptr_t)address % 64; }

@@ -2,10 +2,11 @@
 
 from functools import partial
 
+from support.cases.transpose import SIDES, check_call, random_bits
+
 import neonbook as nb
 from neonbook.operators.weight_formats import FORMATS
 from neonbook.reference import reorder as reference
-from support.cases.transpose import SIDES, check_call, random_bits
 
 
 def check_random_case(rng):

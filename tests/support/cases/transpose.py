@@ -1,10 +1,10 @@
 """Random transposes, checked bit for bit against the reference."""
 
 import numpy as np
+from support.layouts import awkward
 
 import neonbook as nb
 from neonbook.reference import transpose as reference
-from support.layouts import awkward
 
 DTYPES = ["u1", "i1", "f2", "i2", "f4", "i4", "f8", "u8", "c8"]
 # Round every square, strip and band.
@@ -21,7 +21,8 @@ def random_bits(rng, shape, dtype=None):
 def assert_same_bits(result, expected):
     assert (result.shape, result.dtype.newbyteorder("=")) == (expected.shape, expected.dtype)
     bits = f"u{expected.itemsize}"
-    np.testing.assert_array_equal(result.astype(expected.dtype).view(bits), expected.view(bits))
+    wrong = result.astype(expected.dtype, copy=False).view(bits) != expected.view(bits)
+    assert not wrong.any(), f"{wrong.sum()} of {wrong.shape} differ, from {np.argwhere(wrong)[0]}"
 
 
 def check_call(rng, function, array, expected):
