@@ -1,12 +1,14 @@
 """Which Buffer of a trace an array lies in, so that all the slices of one array share a Buffer."""
 
+from collections import Counter
+from itertools import chain
 from types import FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neonbook.lanes.sites import unique
+from neonbook.lanes.sites import numbered
 from neonbook.lanes.trace import Buffer, Span
 
 
@@ -30,6 +32,8 @@ class Extent(NamedTuple):
         """Whether `address` is in an element, and not in a gap between them."""
         if not self.low <= address < self.high:
             return False
+        if self.array.flags.c_contiguous:
+            return True
         offset = address - self.low
         axes = zip(map(abs, self.array.strides), self.array.shape, strict=True)
         for stride, length in sorted(axes, reverse=True):
@@ -42,13 +46,14 @@ class Buffers:
 
     def __init__(self, buffers: list[Buffer]) -> None:
         self._buffers = buffers
-        self._known: list[tuple[str, Extent]] = []
-        self._ids: dict[int, int] = {}  # position in _known -> position in _buffers
-        self._names: set[str] = set()
+        self._arguments: list[tuple[str, Extent]] = []
+        self._others: dict[int, list[tuple[str, Extent]]] = {}  # by the id of their owner
+        self._ids: dict[int, int] = {}  # the id of an Extent -> its place in _buffers
+        self._names = Counter[str]()
 
     def name(self, name: str, array: NDArray[Any]) -> None:
-        """Say what to call `array`, should it be touched."""
-        self._known.append((name, Extent.of(array)))
+        """Say what to call an argument of the traced function, should it be touched."""
+        self._arguments.append((name, Extent.of(array)))
 
     def locate(self, array: NDArray[Any], name: str, frame: FrameType | None = None) -> Span:
         """The empty Span at which `array` starts.
@@ -56,28 +61,28 @@ class Buffers:
         If it is in no array that has a name yet, it is called `name`; or, given the `frame` whose
         source calls it that, the whole array of which it is a slice is.
         """
-        address = array.ctypes.data
-        for index, (_, extent) in enumerate(self._known):  # noqa: B007
-            if extent.low <= address < extent.high and extent.holds(address):
-                break
-        else:
-            index = len(self._known)
-            self.name(*(_whole(array, name, frame) if frame else (name, array)))
-        name, extent = self._known[index]
-        if index not in self._ids:
-            self._ids[index] = len(self._buffers)
-            name, whole = unique(name, self._names), extent.array
-            self._names.add(name)
+        address, related = array.ctypes.data, self._others.setdefault(id(_owner(array)), [])
+        holders = (pair for pair in chain(self._arguments, related) if pair[1].holds(address))
+        if not (found := next(holders, None)):
+            name, whole = _whole(array, name, frame) if frame else (name, array)
+            related.append(found := (name, Extent.of(whole)))
+        name, extent = found
+        if id(extent) not in self._ids:
+            self._ids[id(extent)], whole = len(self._buffers), extent.array
+            name = numbered(name, self._names)
             self._buffers.append(Buffer(name, whole.dtype.name, whole.shape, whole.strides))
-        return Span("memory", self._ids[index], address - extent.first, 0)
+        return Span("memory", self._ids[id(extent)], address - extent.first, 0)
+
+
+def _owner(array: NDArray[Any]) -> NDArray[Any]:
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array
 
 
 def _whole(array: NDArray[Any], name: str, frame: FrameType) -> tuple[str, NDArray[Any]]:
     """The largest array in sight of `frame` that `array` is a slice of, and its name."""
-    owner = array
-    while isinstance(owner.base, np.ndarray):
-        owner = owner.base
-    address, variables = array.ctypes.data, frame.f_locals
+    owner, address, variables = _owner(array), array.ctypes.data, frame.f_locals
     # A helper's `row` may be its caller's `image`.
     scopes = [variables, *([frame.f_back.f_locals] if frame.f_back else []), frame.f_globals]
     candidates = [

@@ -31,11 +31,12 @@ class Recording:
         self.sites = Sites(self.trace.sources)
         self.buffers = Buffers(self.trace.buffers)
         self.locals: dict[Any, Any] = {}  # a kernel's C arrays, by where they are declared
-        self._limit = limit
+        self._limit = self._steps_left = limit
         self._ids: dict[int, tuple[int, Any]] = {}  # holding a value keeps its id from being reused
 
-    def add_step(self, step: Step) -> None:
-        if len(self.trace.steps) >= self._limit:
+    def add_step(self, step: Step, weight: int = 1) -> None:
+        self._steps_left -= weight
+        if self._steps_left < 0:
             raise TraceTooLong(
                 f"the trace of {self.trace.title} passed {self._limit:,} steps. Trace a smaller "
                 "input or, for an operator, one tile: nb.trace_tile(function, ..., at=index)"
@@ -48,7 +49,9 @@ class Recording:
         """Add a step that moves a kernel's data without an intrinsic, such as a memcpy."""
         file, line, *_ = self.sites.of(frame)
         text = linecache.getline(frame.f_code.co_filename, line).strip()
-        self.add_step(Step(name, file, line, operands, (), tuple(accesses), text))
+        step = Step(name, file, line, operands, (), tuple(accesses), text)
+        # It costs as much to keep and to draw as the loads and stores that it stands for.
+        self.add_step(step, weight=1 + accesses[-1].span.size // 16)
 
     def add_register(self, value: Any, register: Register) -> int:
         """Add `register`, as what `value` stands for from now on."""

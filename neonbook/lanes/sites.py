@@ -3,6 +3,7 @@
 import ast
 import linecache
 import re
+from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 from types import CodeType, FrameType
@@ -110,6 +111,7 @@ class Sites:
     def __init__(self, texts: dict[str, str]) -> None:
         self._texts = texts
         self._files: dict[str, str] = {}
+        self._names = Counter[str]()
         self._positions: dict[int, tuple[CodeType, list[Any]]] = {}
         self._sites: dict[tuple[int, int], Site] = {}
 
@@ -130,15 +132,12 @@ class Sites:
     def _file(self, path: str, variables: dict[str, Any]) -> str:
         if path not in self._files:
             linecache.checkcache(path)
-            self._files[path] = name = unique(_short_name(path), self._texts)
+            self._files[path] = name = numbered(_short_name(path), self._names)
             self._texts[name] = "".join(linecache.getlines(path, variables))
         return self._files[path]
 
 
-def unique(name: str, taken: Any) -> str:
-    """`name`, or if that is in `taken`, the first of "name 2", "name 3"... that is not."""
-    candidate, count = name, 1
-    while candidate in taken:
-        count += 1
-        candidate = f"{name} {count}"
-    return candidate
+def numbered(name: str, uses: Counter[str]) -> str:
+    """`name` at its first use, and then "name 2", "name 3"..."""
+    uses[name] += 1
+    return name if uses[name] == 1 else f"{name} {uses[name]}"
