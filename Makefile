@@ -49,5 +49,6 @@ $(VENV)/build-tools.txt: pyproject.toml
 # has-test, say, marks an up-to-date editable install with the "test" extra.
 $(VENV)/has-%: $(VENV)/build-tools.txt $(SOURCES)
 	@echo "Compiling the kernels and installing the $* extra; the first time takes a few minutes."
+	@touch $@.part
 	$(INSTALL) --no-build-isolation --config-settings=build-dir=$(VENV)/build --editable ".[$*]"
-	@touch $@
+	@mv $@.part $@

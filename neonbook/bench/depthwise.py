@@ -140,7 +140,7 @@ class _Layer:
         # PyTorch puts the odd padding cell first and "same" puts it last. On mirrored data the two
         # agree, which keeps PyTorch on its fast path with no padded copy.
         side, channels = self.weights.shape[1:]
-        mirrored = [axis for axis in (-3, -2) if (self.x.shape[axis] - 1) % self.stride]
+        mirrored = tuple(axis for axis in (-3, -2) if (self.x.shape[axis] - 1) % self.stride)
         x = torch.from_numpy(np.flip(_as_bytes(self.x, np.uint8), mirrored).copy()).clone()
         taps = torch.from_numpy(np.flip(self.weights, mirrored).transpose(2, 0, 1)[:, None].copy())
         scales = torch.from_numpy(self.scales).double()
