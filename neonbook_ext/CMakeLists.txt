@@ -29,7 +29,7 @@ set(OUT ${CMAKE_CURRENT_BINARY_DIR})
 include_directories(${HERE} ${HERE}/bindings ${OUT})
 # Contraction would fuse a multiply and an add that Arm rounds apart. Kernels reinterpret scratch
 # freely, and rely on inlining and unrolling to turn constant arguments into straight-line code.
-add_compile_options(-O3 -ffp-contract=off -fno-strict-aliasing -fvisibility=hidden
+add_compile_options(-O3 -ffp-contract=off -fno-strict-aliasing -fwrapv -fvisibility=hidden
   "-DCYTHON_INLINE=inline __attribute__((always_inline))"
   $<$<C_COMPILER_ID:GNU>:--param=max-completely-peeled-insns=2000>)
 
@@ -69,7 +69,7 @@ function(bind name width)
   endforeach()
 endfunction()
 
-cythonize(runtime ${HERE}/runtime.pyx neonbook_ext.runtime)
+cythonize(runtime ${HERE}/runtime.pyx neonbook_ext.runtime ${HERE}/layouts.pxi)
 Python_add_library(runtime MODULE ${OUT}/runtime.c native/pool.c)
 add_dependencies(runtime runtime_c)
 target_link_libraries(runtime PRIVATE Threads::Threads)
@@ -102,6 +102,10 @@ foreach(text ${TEXTS})
     bind(${name} ${width})
   endforeach()
 endforeach()
+
+# This kernel fills the registers itself; whatever gcc hoists out of its loops only spills.
+set_source_files_properties(${OUT}/depthwise_dot_narrow.c ${OUT}/depthwise_dot_wide.c PROPERTIES
+  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-ivopts;-fno-tree-pre;-fno-code-hoisting>")
 
 install(DIRECTORY ../notebooks/ DESTINATION neonbook/notebooks COMPONENT notebooks
   FILES_MATCHING PATTERN *.ipynb PATTERN .ipynb_checkpoints EXCLUDE)

@@ -1,4 +1,4 @@
-"""What every kernel shares, whatever its binding: addresses, threads and CPU features."""
+"""What every kernel shares, whatever its binding: array layouts, threads and CPU features."""
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 
@@ -42,10 +42,6 @@ cdef int parallel_for(
     return 0
 
 
-def bytes_to_cache_line(array) -> int:
-    return -<size_t>address_of(array) % 64
-
-
 def cpu_features() -> list[str]:
     return cpu_feature_words().decode().split()
 
@@ -57,3 +53,6 @@ def get_thread_limit() -> int:
 def set_thread_limit(int threads) -> None:
     global thread_limit
     thread_limit = max(1, min(threads, <int>MAX_THREADS))
+
+
+include "layouts.pxi"

@@ -9,6 +9,7 @@ from neonbook.operators.arrays import Array, addressable, delivered, readable, w
 from neonbook.operators.backends import compiled
 from neonbook.operators.checks import checked_index, whole_number
 from neonbook.operators.moves import Call, around, movable
+from neonbook_ext.runtime import plain_transpose
 
 ORIGINAL_BLOCK = 16
 _LARGEST_BLOCK = 2**31
@@ -39,23 +40,25 @@ def transpose(a: ArrayLike, *, block: int | None = None, out: Array | None = Non
            [2, 5],
            [3, 6]])
     """
+    if block is None and (call := plain_transpose(a, out, 2, ORIGINAL_BLOCK)):
+        compiled("transpose").transpose(*call)
+        return call[1]
     a = movable("a", a, "[m, n]", 2)
     rows, columns = a.shape
     if block is not None:
         block = whole_number("block", block, 1, _LARGEST_BLOCK)
     elif rows <= ORIGINAL_BLOCK >= columns:
         block = ORIGINAL_BLOCK
-    elif not a.flags.c_contiguous and addressable(a.T, 1) and not addressable(a, 1):
+    elif addressable(a.T, 1) and not addressable(a, 1):
         return _copied(a.T, out)
     a = readable(a, 1)
     target = writable(out, (columns, rows), a.dtype, 1, a)
     if rows and columns:
-        lds, ldd, size = a.strides[0], target.strides[0], a.itemsize
-        # The original counts its leading dimensions in whole elements.
-        if block and (lds | ldd) % size == 0:
+        if block:
             compiled("transpose_classic").transpose(a, target, block)
         else:
-            compiled("transpose").transpose(a, target, lds, ldd, rows, columns, size)
+            lds, ldd = a.strides[0], target.strides[0]
+            compiled("transpose").transpose(a, target, lds, ldd, rows, columns, a.itemsize)
     return delivered(target, out)
 
 
@@ -80,6 +83,9 @@ def transpose_knc2nsck(a: ArrayLike, *, out: Array | None = None) -> Array:
     array([[[1, 3, 5],
             [2, 4, 6]]])
     """
+    if call := plain_transpose(a, out, 3, 0):
+        compiled("transpose").transpose(*call)
+        return call[1]
     a = readable(movable("a", a, "[k, n, c]", 3), 1)
     k, n, c = a.shape
     target = writable(out, (n, c, k), a.dtype, 1, a)
