@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from neonbook.operators.depthwise import DepthwiseConv2D
 
 BLOCK = 16  # outputs in one NEON register; their inputs must lie side by side
-ZIPPED_BYTES = 20 * 1024  # a tile's zipped rows stay in the L1 cache
+ZIPPED_BYTES = 30 * 1024  # a tile's zipped rows stay in the L1 cache
 LEAST_PERIODS = 8  # a tile uses each record at least this often in a row
 ZIP_COST = 5  # zipping a lane, in dot products
 
@@ -68,6 +68,7 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
         "padding_lane": int(_lanes(np.full(depth, zero_point))[0]) % 2**32,
         "output_flip": to_int8,
         "zero_point": layer.output_quant.zero_point + to_int8,
+        "clamps": high - low < 255,  # narrowing alone keeps to the dtype's range
         "low": low + to_int8,
         "high": high + to_int8,
     }
@@ -145,7 +146,10 @@ def _scales_down(layer: "DepthwiseConv2D", dtype: np.dtype[Any]) -> bool:
         shrinks = layer.float_multipliers.max() <= 1
     else:
         shrinks = kernel_rescale(layer)[1].min() >= 1
-    return bool(shrinks and np.abs(layer.accumulator_range(dtype)).max() < 2**30)
+    largest = np.abs(layer.accumulator_range(dtype)).max(0)
+    return bool(
+        shrinks and largest.max() < 2**30 and (largest * layer.float_multipliers).max() < 32000
+    )
 
 
 def _round_up(n: int, multiple: int) -> int:

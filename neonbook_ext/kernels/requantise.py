@@ -54,7 +54,7 @@ def rescale_down(
     record: cython.pointer[int32_t],
     rounding: cython.int,
 ) -> int32x4_t:
-    """`rescale` for the usual layer, where M is below 1/2 and |acc| below 2³⁰."""
+    """`rescale` for the usual layer, where M is below 1/2, |acc| below 2³⁰, and M·acc fits int16."""
     high = _multiply(acc, multiplier, rounding)
     if rounding == FLOAT:
         return high
@@ -74,9 +74,9 @@ def prepare_rescale_down(record: cython.pointer[int32_t], rounding: cython.int) 
 @cython.inline
 @cython.nogil
 def narrow(values: int32x4x4_t, zero_point: int16x8_t) -> int8x16_t:
-    """Add the zero point and saturate four registers into one."""
-    low = vqmovn_high_s32(vqmovn_s32(values.val[0]), values.val[1])
-    high = vqmovn_high_s32(vqmovn_s32(values.val[2]), values.val[3])
+    """Add the zero point and saturate four registers, whose values all fit int16, into one."""
+    low = vuzp1q_s16(vreinterpretq_s16_s32(values.val[0]), vreinterpretq_s16_s32(values.val[1]))
+    high = vuzp1q_s16(vreinterpretq_s16_s32(values.val[2]), vreinterpretq_s16_s32(values.val[3]))
     low = vqaddq_s16(low, zero_point)
     high = vqaddq_s16(high, zero_point)
     return vqmovn_high_s16(vqmovn_s16(low), high)

@@ -10,6 +10,7 @@ import cython
 from cython.cimports.neon import *
 
 TAPS_PER_LANE = 4
+REGISTERS = 32
 DOT_IS_SIGNED = 1  # whether `dot` reads the zipped bytes as int8
 
 
@@ -22,14 +23,18 @@ def zip_rows(
     b: cython.pointer[uint8_t],
     c: cython.pointer[uint8_t],
     d: cython.pointer[uint8_t],
-    flip: uint8x16_t,
+    flip: uint8_t,
 ) -> cython.void:
     """Zip one register of each row into four. Flipping the top bit turns uint8 into int8."""
     rows = cython.declare(uint8x16x4_t)
-    rows.val[0] = veorq_u8(vld1q_u8(a), flip)
-    rows.val[1] = veorq_u8(vld1q_u8(b), flip)
-    rows.val[2] = veorq_u8(vld1q_u8(c), flip)
-    rows.val[3] = veorq_u8(vld1q_u8(d), flip)
+    rows.val[0] = vld1q_u8(a)
+    rows.val[1] = vld1q_u8(b)
+    rows.val[2] = vld1q_u8(c)
+    rows.val[3] = vld1q_u8(d)
+    if flip:
+        top_bits = vdupq_n_u8(flip)
+        for k in range(4):
+            rows.val[k] = veorq_u8(rows.val[k], top_bits)
     vst4q_u8(zipped, rows)
 
 

@@ -21,6 +21,7 @@ typedef __m256i wide_t;
 
 typedef uint16_t float16_t;  // only ever moved or converted
 typedef float float32_t;
+typedef double float64_t;
 
 // What every element type has.
 #define VECTOR(suffix, element, stem)                                                          \
