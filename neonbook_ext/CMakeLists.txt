@@ -107,5 +107,9 @@ endforeach()
 set_source_files_properties(${OUT}/depthwise_dot_narrow.c ${OUT}/depthwise_dot_wide.c PROPERTIES
   COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-ivopts;-fno-tree-pre;-fno-code-hoisting>")
 
+# Scheduling before registers are allocated makes gcc copy them in and out of load and store groups.
+set_source_files_properties(${OUT}/batch_norm_narrow.c PROPERTIES
+  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>")
+
 install(DIRECTORY ../notebooks/ DESTINATION neonbook/notebooks COMPONENT notebooks
   FILES_MATCHING PATTERN *.ipynb PATTERN .ipynb_checkpoints EXCLUDE)

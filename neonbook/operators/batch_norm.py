@@ -1,6 +1,6 @@
 """Batch normalisation, with its activation fused."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from math import inf, prod
 from typing import Any
 
@@ -8,14 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neonbook.operators.activations import Activation, activation_bounds
-from neonbook.operators.arrays import Array, _check_out, aligned_empty, writable
+from neonbook.operators.arrays import Array, aligned_empty, check_out, writable
 from neonbook.operators.backends import compiled
-from neonbook.operators.checks import as_array, one_of, real_number, real_numbers, whole_number
-from neonbook_ext.runtime import bytes_to_cache_line
+from neonbook.operators.checks import (
+    as_array,
+    checked_index,
+    one_of,
+    real_number,
+    real_numbers,
+    whole_number,
+)
 
 Statistics = tuple[Array, Array, Array | None, Array | None]
-# Normalises contiguous elements into others, given where they begin in the whole tensor.
-Kernel = Callable[[Array, Array, int], None]
+Piece = tuple[Array, Array, int]  # contiguous input and output, and where they begin in the tensor
 
 _NAMES = ("mean", "var", "gamma", "beta")
 _HALF, _SINGLE, _DOUBLE = map(np.dtype, (np.float16, np.float32, np.float64))
@@ -84,7 +89,7 @@ def batch_norm(
     if out is None:
         y = _empty_like(x, dtype)
     else:
-        _check_out(out, x.shape, dtype)
+        check_out(out, x.shape, dtype)
         y = np.asarray(out)
     if half:
         _in_half(np.moveaxis(x, axis, -1), np.moveaxis(y, axis, -1), statistics, epsilon, low, high)
@@ -103,9 +108,7 @@ def _crop(
     """Give the call for just the 16 elements along the last axis that hold element `at`."""
     gamma, beta = options.get("gamma"), options.get("beta")
     x, axis, statistics = _checked_arrays(x, options.get("axis", -1), mean, var, gamma, beta)
-    if not isinstance(at, tuple | list) or len(at) != x.ndim:
-        raise ValueError(f"at must be a tuple with an index for each axis of {x.shape}, not {at!r}")
-    *outer, last = (whole_number("at", i, -n, n - 1) % n for i, n in zip(at, x.shape, strict=True))
+    *outer, last = checked_index(at, x.shape)
     first = last - last % _TILE
     tile = (*(slice(i, i + 1) for i in outer), slice(first, first + _TILE))
     mean, var, gamma, beta = (None if s is None else s[tile[axis]] for s in statistics)  # type: ignore[assignment]
@@ -117,9 +120,10 @@ batch_norm.crop = _crop  # type: ignore[attr-defined]
 
 
 def _checked_arrays(
-    x: ArrayLike, axis: int, mean: Any, var: Any, gamma: Any, beta: Any
+    x: Any, axis: int, mean: Any, var: Any, gamma: Any, beta: Any
 ) -> tuple[Array, int, Statistics]:
-    x = as_array("x", x)
+    if type(x) is not np.ndarray:
+        x = as_array("x", x)
     if x.dtype.char not in "ef":
         raise TypeError(f"x must be float16 or float32, not {x.dtype}; try np.float32(x)")
     if x.ndim == 0:
@@ -182,24 +186,19 @@ def _in_single(
     x: Array, y: Array, axis: int, statistics: Statistics, epsilon: float, low: float, high: float
 ) -> None:
     kernel = compiled("batch_norm")
-    channels, plane, copies = x.shape[axis], prod(x.shape[axis + 1 :]), 1
+    shape = x.shape
+    plane, copies = prod(shape[axis + 1 :]), 1
     if plane < _SHORTEST_PLANE:
         plane, copies = 1, plane or 1
-    period = channels * copies
-    length = period if plane > 1 else min(period + kernel.LONGEST_SPAN, max(x.size, period))
-    table = writable(None, (kernel.TABLE_ROWS, length // 16 * 16 + 16), _SINGLE, 0)
-    extreme = kernel.prepare(table, statistics, epsilon, channels, copies, length)
+    period = shape[axis] * copies
+    table = np.empty(kernel.TABLE_ROWS * (period + kernel.TABLE_MARGIN), _SINGLE)
+    extreme = kernel.prepare(table, statistics, epsilon, copies, x.size if plane == 1 else 0)
     if extreme:
         where = (slice(None),) * axis + (extreme,)
         rows = _as_single(statistics)[:, extreme]
         exact = _in_double(x[where], axis, rows, epsilon, low, high)
-    sides = 2 if high < inf else 1 if low > -inf else 0
-
-    def run(source: Array, target: Array, start: int) -> None:
-        skew = (64 - bytes_to_cache_line(target)) // target.itemsize
-        kernel.run(source, target, start, skew, table, period, plane, low, high, sides)
-
-    _sweep(run, x, y)
+    for source, target, start in _pieces(x, y):
+        kernel.run(source, target, start, table, period, plane, low, high)
     if extreme:
         y[where] = exact
 
@@ -227,13 +226,12 @@ def _in_half(
         table = rows[:, columns].astype(_HALF, order="C")
         numbers = np.array([low, high, epsilon], _SINGLE).astype(_HALF)
     kernel.prepare(table, numbers[2:])
-    _sweep(lambda *piece: kernel.run(*piece, table, channels, numbers[:2]), x, y)
+    for source, target, start in _pieces(x, y):
+        kernel.run(source, target, start, table, channels, numbers[:2])
 
 
-def _sweep(kernel: Kernel, x: Array, y: Array) -> None:
-    """Run `kernel` over all elements in C order: at once if it can be, else a buffer at a time."""
-    if not x.size:
-        return
+def _pieces(x: Array, y: Array) -> Iterable[Piece]:
+    """Cover all the elements in C order: at once if a kernel can, else a buffer at a time."""
     flags = x.flags
     if (
         flags.c_contiguous
@@ -243,14 +241,18 @@ def _sweep(kernel: Kernel, x: Array, y: Array) -> None:
         and y.dtype.isnative
         and (y is x or not np.may_share_memory(x, y))
     ):
-        return kernel(x, y, 0)
+        return ((x, y, 0),) if x.size else ()
+    return _buffered(x, y)
+
+
+def _buffered(x: Array, y: Array) -> Iterator[Piece]:
     dense: list[Any] = ["contig", "aligned", "nbo", "overlap_assume_elementwise"]
     with np.nditer(
         [x, y],
-        ["external_loop", "buffered", "copy_if_overlap"],
+        ["external_loop", "buffered", "copy_if_overlap", "zerosize_ok"],
         [["readonly", *dense], ["writeonly", *dense]],
         order="C",
         buffersize=_BUFFER,
     ) as pieces:
         for source, target in pieces:
-            kernel(source, target, pieces.iterindex)
+            yield source, target, pieces.iterindex

@@ -42,8 +42,9 @@ def clamp(
 @cython.nogil
 def widen_block(source: cython.pointer[float16_t]) -> float32x4x4_t:
     block = cython.declare(float32x4x4_t)
+    pair = vld1q_f16_x2(source)
     for i in range(2):
-        halves = vld1q_f16(source + 8 * i)
+        halves = pair.val[i]
         block.val[2 * i] = vcvt_f32_f16(vget_low_f16(halves))
         block.val[2 * i + 1] = vcvt_high_f32_f16(halves)
     return block
@@ -73,15 +74,28 @@ def narrow_block(
     low: float16x8_t,
     high: float16x8_t,
     sides: cython.int,
+    streaming: cython.bint,
 ) -> cython.void:
     """Rounding keeps numbers in order, so the clamp can come after it, on eight lanes at once."""
+    pair = cython.declare(float16x8x2_t)
     for i in range(2):
         halves = _narrow_pair(block.val[2 * i], block.val[2 * i + 1])
         if sides > 0:
             halves = vmaxq_f16(halves, low)
         if sides > 1:
             halves = vminq_f16(halves, high)
-        vst1q_f16(target + 8 * i, halves)
+        pair.val[i] = halves
+    vst1q_f16_x2(target, pair)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def store_single(
+    target: cython.pointer[float32_t], values: float32x4_t, streaming: cython.bint
+) -> cython.void:
+    """`streaming` lets x86 bypass the cache, here and in `narrow_block`; `target` is aligned."""
+    vst1q_f32(target, values)
 
 
 @cython.cfunc

@@ -17,10 +17,11 @@ from neonbook_ext.kernels.batch_norm_steps import scale_of, widen
 
 LANES = 4 * BLOCKS
 MEAN = 0
-SCALE = 1
-BETA = 2
-GAMMA = 3  # this row and the next serve only to make the scales
-VARIANCE = 4
+VARIANCE = 1  # this row and the next serve only to make the scales
+GAMMA = 2
+BETA = 3
+STATISTICS = 4
+SCALE = 4
 TABLE_ROWS = 5
 
 
@@ -94,16 +95,18 @@ def is_ordinary(column: cython.pointer[float32_t], pitch: cython.Py_ssize_t) -> 
 @cython.nogil
 def repeat_row(
     row: cython.pointer[float32_t],
+    spare: cython.pointer[float32_t],
     channels: cython.Py_ssize_t,
     copies: cython.Py_ssize_t,
     length: cython.Py_ssize_t,
 ) -> cython.void:
     """Give each channel `copies` places, then repeat the whole until the row has `length`."""
     if copies > 1:
-        for channel in range(channels - 1, -1, -1):
-            value = row[channel]
-            for copy in range(copies):
-                row[channel * copies + copy] = value
+        memcpy(spare, row, channels * 4)
+        for channel in range(channels):
+            values = vld1q_dup_f32(spare + channel)
+            for i in range((copies + LANES - 1) // LANES):  # the next channel mends any overshoot
+                vst1q_f32(row + channel * copies + i * LANES, values)
     filled: cython.Py_ssize_t = channels * copies
     while filled < length:
         memcpy(row + filled, row, min(filled, length - filled) * 4)

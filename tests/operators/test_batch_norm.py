@@ -179,3 +179,16 @@ def test_bad_arguments_are_refused_before_anything_is_written(change, error, wor
     with pytest.raises(error, match=words):
         nb.batch_norm(**{"x": np.ones_like(out), "mean": 0, "var": 1, "out": out} | change)
     assert (out == 7).all()
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize(("shape", "axis"), [((2**22 // 24, 24), -1), ((3, 5, 279_001), 1)])
+def test_a_result_too_large_for_the_cache(backend, dtype, shape, axis):
+    if backend == nb.backends()[-1] != nb.backends()[0]:
+        pytest.skip("only the wide back ends store such a result differently")
+    x = np.resize(np.arange(-500, 497, dtype=dtype), shape)
+    mean = np.arange(shape[axis])
+    out = np.empty(x.size + 1, dtype)[1:].reshape(shape)
+    nb.batch_norm(x, mean, 1, epsilon=0, activation=(-9, 99), axis=axis, out=out)
+    centred = x.astype(np.int16) - (mean if axis < 0 else mean[:, None]).astype(np.int16)
+    assert np.array_equal(out, centred.clip(-9, 99))

@@ -1,10 +1,10 @@
 """Random batch norms, ordinary and hostile, checked against the reference."""
 
 import numpy as np
+from support.layouts import awkward
 
 import neonbook as nb
 from neonbook.reference import batch_norm as reference
-from support.layouts import awkward
 
 LENGTHS = [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 24, 31, 32, 33, 49, 63, 64, 65, 100, 129]
 SPECIALS = [0.0, -0.0, np.inf, -np.inf, np.nan, 65504, -65504, 6e-8, 1e-45, 3.4e38, -3.4e38]
