@@ -31,6 +31,7 @@ class Vector:
 
     Examples
     --------
+    >>> import numpy as np
     >>> from neonbook.neon import int32x4_t
     >>> v = int32x4_t([1, 2, 3, 4])
     >>> v, v[3], np.asarray(v).dtype.name
