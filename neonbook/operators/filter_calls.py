@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from neonbook.operators.arrays import Array, delivered, readable, writable
-from neonbook.operators.backends import backend, interpreter
 from neonbook.operators.checks import (
     as_array,
     checked_index,
@@ -28,7 +27,7 @@ MAX_SCALE = 2**32 - 1
 _UINT8, _INT16 = np.dtype(np.uint8), np.dtype(np.int16)
 _SHAPES = {1: {(n,) for n in SIDES}, 2: {(m, n) for m in SIDES for n in SIDES}}
 _RANGES = {t: (np.iinfo(t).min, np.iinfo(t).max) for t in (np.uint8, np.uint16, np.int16, np.int32)}
-_TILE = (2, 64)  # rows, and numbers along a row: whole tiles on every route, at 128 bits
+_TILE = (4, 16)  # on NEON: rows, and numbers along a row
 _remembered = lru_cache(maxsize=256)
 
 
@@ -86,30 +85,23 @@ def _thawed(name: str, taps: Frozen) -> Array:
     return whole_numbers(name, np.frombuffer(data, dtype).reshape(shape), np.int16)
 
 
-def _planner(module: Any, dtype: DType) -> Planner:
-    # Where the byte dot product is only imitated, plain multiplies are faster.
-    has_dot = interpreter.get() is not None or backend() not in ("neon", "simde")
-    return Planner(module, has_dot, dtype)
-
-
 @_remembered
 def whole_plan(module: Any, kernel: Frozen, scale: int, dtype: DType) -> Plan:
     taps = _thawed("kernel", kernel)
-    return _planner(module, dtype).routes(taps, scale or default_scale(taps))[0]
+    return Planner(module, dtype).routes(taps, scale or default_scale(taps))[0]
 
 
 @_remembered
 def separable_plan(module: Any, row: Frozen, col: Frozen, scale: int, dtype: DType) -> Plan:
-    across, down = _thawed("row", row), _thawed("col", col)
-    scale = scale or default_scale(np.outer(down.astype(np.int64), across))
-    return _planner(module, dtype).separable_routes(across, down, scale)[0]
+    taps = np.outer(_thawed("col", col).astype(np.int64), _thawed("row", row))
+    return Planner(module, dtype).routes(taps, scale or default_scale(taps))[0]
 
 
 @_remembered
 def horizontal_plan(module: Any, row: Frozen) -> tuple[Plan, DType]:
     taps = _thawed("row", row)
     dtype = intermediate_dtype(taps)
-    return _planner(module, dtype).routes(taps[np.newaxis], 1)[0], dtype
+    return Planner(module, dtype).routes(taps[np.newaxis], 1)[0], dtype
 
 
 @_remembered
@@ -118,7 +110,7 @@ def vertical_plan(
 ) -> tuple[Plan, type]:
     """Give a plan and the type that it reads: int32, if 16-bit input could overflow the sums."""
     taps = _thawed("col", col)
-    routes = _planner(module, dtype).vertical_routes(
+    routes = Planner(module, dtype).vertical_routes(
         taps, scale or default_scale(taps), np.dtype(source)
     )
     return (routes[0], source) if routes else vertical_plan(module, col, scale, dtype, np.int32)
@@ -133,7 +125,7 @@ def run_plan(
     dtype: DType,
     out: Array | None,
 ) -> Array:
-    shape = _result_shape(image.shape, plan.rows, plan.cols, border)
+    shape = _result_shape(image.shape, plan.down.rows, plan.across.cols, border)
     border_value = whole_number("border_value", border_value, *_RANGES[image.dtype.type])
     dense = len(shape) - 1
     result = writable(out, shape, dtype, dense, image)

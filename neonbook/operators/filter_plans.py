@@ -1,6 +1,6 @@
-"""From taps to a plan for the filter kernel: list the exact routes, and pack the cheapest."""
+"""From taps to a plan for the filter kernel: list the routes that are exact, cheapest first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import gcd, inf, nextafter
 from typing import Any, NamedTuple
 
@@ -10,42 +10,50 @@ from neonbook.operators.arrays import Array
 from neonbook.operators.filter_taps import factors, sum_range
 
 Range = tuple[int, int]
-_INT16, _UINT16, _INT32 = (-(2**15), 2**15 - 1), (0, 2**16 - 1), (1 - 2**31, 2**31 - 1)
-_NANOSECONDS_PER_OPERATION = 0.2
+_INT8, _INT16, _UINT16 = (-128, 127), (-(2**15), 2**15 - 1), (0, 2**16 - 1)
+_INT32 = (-(2**31), 2**31 - 1)
+_NANOSECONDS_PER_OPERATION = 0.17
 
 
-class Stage(NamedTuple):
-    """One pass over lines in scratch, as `Stage` in kernels/filter_tiles.py describes it."""
-
-    kind: int
-    terms: int
-    leading: int
-    places: Array
-    taps: Array
-    start: int = 0
+# These three mirror the structs of the same names in the kernel's text.
+class Result(NamedTuple):
     multiplier: int = 0
     shift: int = 0
     reciprocal: float = 0.0
     negative: bool = False
-    result_bytes: int = 0
+    lift: int = 0
+    size: int = 0
+
+
+class Across(NamedTuple):
+    kind: int
+    cols: int
+    taps: Array = np.zeros(1, np.int16)
+    start: int = 0
+
+
+class Down(NamedTuple):
+    kind: int
+    rows: int
+    taps: Array
+    start: int = 0
+    planes: int = 1
+    digits: int = 1
+    result: Result = Result()
 
 
 class Plan(NamedTuple):
-    first: Stage
-    last: Stage
-    rows: int
-    cols: int
-    depth: int
-    nanoseconds: float  # roughly, for each result
+    across: Across
+    between: Down | None
+    down: Down
+    nanoseconds: float  # roughly, for each vector of pixels
 
 
-def division(
-    scale: int, largest: int, dropped: int, multiplier_bits: int
-) -> tuple[int, int] | None:
+def division(scale: int, largest: int, dropped: int, bits: int) -> tuple[int, int] | None:
     """Find `multiplier, shift` with `n * multiplier >> dropped >> shift == n // scale`.
 
-    It holds for each n up to `largest`; None means that the multiplier would need more bits.
-    A power of two needs only the shift, and has the multiplier 0.
+    That holds for each n up to `largest`. None means that the multiplier would need more than
+    `bits`. A power of two needs only the shift, and is given the multiplier 0.
 
     Examples
     --------
@@ -55,180 +63,134 @@ def division(
     if scale & (scale - 1) == 0:
         return 0, scale.bit_length() - 1
     shift = 0
-    while (multiplier := (1 << dropped + shift) // scale + 1) < 1 << multiplier_bits:
-        # Rounding up adds n × excess / scale to the quotient, which must stay under 1 / scale.
-        excess = multiplier * scale - (1 << dropped + shift)
-        if largest * excess < 1 << dropped + shift:
+    while (multiplier := (power := 1 << dropped + shift) // scale + 1) < 1 << bits:
+        # Rounding the multiplier up must add less than 1 / scale to any quotient.
+        if largest * (multiplier * scale - power) < power:
             return multiplier, shift
         shift += 1
     return None
 
 
-def _within(inner: Range, outer: Range) -> bool:
-    return outer[0] <= inner[0] and inner[1] <= outer[1]
-
-
 class Planner:
     """Plans for one binding of the kernel, `module`, and one type of result."""
 
-    def __init__(self, module: Any, has_dot: bool, dtype: np.dtype[Any]) -> None:
-        self.module, self.has_dot, self.dtype = module, has_dot, dtype
+    def __init__(self, module: Any, dtype: np.dtype[Any]) -> None:
+        self.module, self.dtype = module, dtype
 
     def routes(self, kernel: Array, scale: int) -> list[Plan]:
-        """List the plans that are exact for these taps, cheapest first."""
-        return self._sorted(self._routes(kernel.astype(np.int64), factors(kernel), scale))
-
-    def separable_routes(self, row: Array, col: Array, scale: int) -> list[Plan]:
-        kernel = np.outer(col.astype(np.int64), row)
-        return self._sorted(self._routes(kernel, (row.tolist(), col.tolist()), scale))
+        """List the plans for a whole kernel, whose taps may be products of two int16."""
+        common = gcd(scale, *kernel.ravel().tolist())
+        kernel, scale = kernel.astype(np.int64) // common, scale // common
+        sums = sum_range(kernel)
+        candidates = [(Across(self.module.FOURS, kernel.shape[1]), None, self._dots(kernel))]
+        if parts := factors(kernel):
+            candidates += self._separable(*map(np.array, parts))
+        return self._finished(candidates, sums, scale)
 
     def vertical_routes(self, col: Array, scale: int, source: np.dtype[Any]) -> list[Plan]:
         """List the plans for a column of taps over sums of type `source`; int32 always has one."""
-        taps, one = col.reshape(-1, 1).astype(np.int64), np.ones((1, 1), np.int64)
+        module, limits = self.module, np.iinfo(source)
         if source == np.int32:
-            return [self._plan(self._absent(), self._exact(taps, scale), taps.shape)]
-        limits = np.iinfo(source)
-        offset = limits.min + 2**15  # the widening multiply is signed
-        lowered = self._short(one)._replace(start=-offset, result_bytes=2)
-        last = self._widening(taps)._replace(start=_wrapped(offset * int(taps.sum())))
-        divided = self._dividing(last, sum_range(taps, (limits.min, limits.max)), scale)
-        first = lowered if offset else self._absent()
-        return [self._plan(first, divided, taps.shape)] if divided else []
-
-    def _routes(
-        self, kernel: Array, parts: tuple[Sequence[int], Sequence[int]] | None, scale: int
-    ) -> Iterator[Plan]:
-        common = gcd(scale, *kernel.ravel().tolist())
-        taps, reduced = kernel // common, scale // common
-        if _within((taps.min(), taps.max()), _INT16):
-            stages = [self._short(taps), self._widening(taps), *self._dot(taps)]
-            for stage in stages:
-                if last := self._dividing(stage, sum_range(taps), reduced):
-                    yield self._plan(self._absent(), last, taps.shape)
-        if parts and kernel.any() and max(*parts[0], *parts[1]) <= _INT16[1]:
-            row, col = np.array([parts[0]]), np.array([parts[1]]).T
-            for vector in (row, col):
-                common = gcd(scale, *vector.ravel().tolist())
-                vector //= common
-                scale //= common
-            for first, last in self._passes(row, col, scale):
-                if last:
-                    yield self._plan(first, last, taps.shape)
-
-    def _passes(self, row: Array, col: Array, scale: int) -> Iterator[tuple[Stage, Stage | None]]:
-        """Give each pairing of a horizontal and a vertical pass, narrowest first."""
-        low, high = sum_range(row)
-        sums = sum_range(col, (low, high))
-        short = self._short(row)._replace(result_bytes=2)
-        yield short, self._dividing(self._short(col), sums, scale)
-        if high - low < 2**16:
-            # The widening multiply is signed, so the ring holds each sum less an offset.
-            offset = 0 if _within((low, high), _INT16) else low + 2**15
-            last = self._widening(col)._replace(start=_wrapped(offset * int(col.sum())))
-            yield short._replace(start=-offset), self._dividing(last, sums, scale)
-        long = self._widening(row)._replace(result_bytes=4)
-        yield long, self._dividing(self._long(col), sums, scale)
-        yield long, self._exact(col, scale)
-
-    def _dividing(self, stage: Stage, sums: Range, scale: int) -> Stage | None:
-        """Have `stage` divide and store results, or give None if it cannot do so exactly."""
-        largest = max(-sums[0], sums[1])
-        scale = min(scale, 1 << largest.bit_length())  # any larger one gives zeros too
-        # Larger sums saturate, and would still do so with a multiplier that is a little high.
-        largest = min(largest, (np.iinfo(self.dtype).max + 2) * scale)
-        signed = self.dtype.kind == "i"
-        negative = sums[0] < 0 and scale > 1
-        if stage.kind == self.module.SHORT:
-            # This tile divides unsigned lanes and narrows signed ones.
-            unsigned = _within(sums, _UINT16) and (scale > 1 or self.dtype == np.uint16)
-            fits = (unsigned or _within(sums, _INT16)) and not (negative and signed)
-            found = division(scale, largest, 16, 16) if fits and self.dtype != np.int32 else None
+            route = Across(module.GIVEN_LONGS, 1), None, Down(module.EXACT, len(col), np.int32(col))
         else:
-            negative &= signed  # as uint8, a negative quotient is 0 however it is rounded
-            fits = _within(sums, _INT32) and scale < 2**31 and self.dtype != np.uint16
-            found = division(scale, largest, self.module.PRODUCT_SHIFT, 31) if fits else None
-        if found is None:
-            return None
-        return stage._replace(
-            multiplier=found[0], shift=found[1], negative=negative, result_bytes=self.dtype.itemsize
-        )
+            offset = limits.min + 2**15
+            route = Across(module.GIVEN_SHORTS, 1, start=-offset), None, self._widening(col, offset)
+        return self._finished([route], sum_range(col, (limits.min, limits.max)), scale)
 
-    def _absent(self) -> Stage:
-        return _stage(self.module.ABSENT, [])
+    def _separable(self, row: Array, col: Array) -> Iterator[tuple[Across, Down | None, Down]]:
+        module, (low, high) = self.module, sum_range(row)
+        pairs = np.append(row, 0).reshape(-1, 2)
+        if _holds(_INT8, row) and all(_holds(_INT16, sum_range(pair)) for pair in pairs):
 
-    def _short(self, taps: Array) -> Stage:
-        terms = sorted(_terms(taps), key=lambda term: term[2] != 1)
-        words = [(i, j, np.int16([tap, tap, 0, 0])) for i, j, tap in terms]
-        return _stage(self.module.SHORT, words, int((taps == 1).sum()))
+            def across(offset: int) -> Across:
+                start = _wrapped(module.PIXEL_OFFSET * int(row.sum()) - offset, 16)
+                return Across(module.ROW_SUMS, len(row), pairs.astype(np.int8), start)
 
-    def _widening(self, taps: Array) -> Stage:
-        words = [(i, j, np.int16([tap, 0, 0, tap])) for i, j, tap in _terms(taps)]
-        return _stage(self.module.WIDENING, words)
+            # If the whole sum fits 16 bits, it does not matter what wraps on the way.
+            twice = np.repeat(col, 2).astype(np.int16)
+            yield across(0), None, Down(module.SHORT, len(col), twice)
+            if high - low < 2**16 and _holds(_INT16, col):
+                offset = 0 if _holds(_INT16, (low, high)) else low + 2**15
+                yield across(offset), None, self._widening(col, offset)
+        if _holds(_INT32, (low, high)) and _holds(_INT32, col):
+            for kind in (module.LONG, module.EXACT):
+                down = Down(kind, len(col), col.astype(np.int32))
+                yield Across(module.FOURS, len(row)), self._dots(row[np.newaxis]), down
 
-    def _long(self, taps: Array) -> Stage:
-        return _stage(self.module.LONG, [(i, j, np.int32([tap, 0])) for i, j, tap in _terms(taps)])
+    def _widening(self, col: Array, offset: int) -> Down:
+        """Plan for lines that hold each sum less `offset`, since their multiply is signed."""
+        taps = np.stack([np.append(0, col), np.append(col, 0)], axis=1).astype(np.int16)
+        return Down(self.module.WIDENING, len(col), taps, _wrapped(offset * int(col.sum()), 32))
 
-    def _exact(self, taps: Array, scale: int) -> Stage:
-        # Rounded up, so that a multiple of the scale never truncates to the quotient below.
-        return self._long(taps)._replace(
-            kind=self.module.EXACT,
-            reciprocal=nextafter(1 / scale, inf),
-            result_bytes=self.dtype.itemsize,
-        )
+    def _dots(self, kernel: Array) -> Down:
+        """Split the taps into signed digits, and lay those out as [digit, plane, row, four]."""
+        rows, cols = kernel.shape
+        base, planes = 1 << self.module.DIGIT_BITS, (cols + 3) // 4
+        rest = np.zeros((rows, 4 * planes), np.int64)
+        rest[:, :cols] = kernel
+        digits: list[Array] = []
+        while not digits or rest.any():
+            rest, digit = np.divmod(rest + base // 2, base)
+            digits.insert(0, digit - base // 2)
+        taps = np.reshape(digits, (-1, rows, planes, 4)).swapaxes(1, 2).astype(np.int8, order="C")
+        start = _wrapped(self.module.PIXEL_OFFSET * int(kernel.sum()), 32)
+        return Down(self.module.DOTS, rows, taps, start, planes, len(digits))
 
-    def _dot(self, taps: Array) -> Iterator[Stage]:
-        """Cut each column into fours, once for the upper output row and once for the lower."""
-        half = 1 << self.module.DIGIT_BITS - 1
-        high = (taps + half) >> self.module.DIGIT_BITS
-        if not self.has_dot or not _within((high.min(), high.max()), (-half, half - 1)):
-            return
-        planes = []
-        for digits in (high, taps - 2 * half * high):
-            rows, cols = digits.shape
-            both = np.zeros((2, rows // 4 * 4 + 4, cols), np.int8)
-            both[0, :rows] = both[1, 1 : rows + 1] = digits
-            # A line of the ring starts at every second image row, so fours are two lines apart.
-            fours = both.reshape(2, -1, 4, cols).transpose(1, 3, 0, 2)
-            planes.append([(2 * i, j, fours[i, j]) for i, j, _ in _terms(fours.any(axis=(2, 3)))])
-        stage = _stage(self.module.DOT, planes[0] + planes[1], len(planes[0]))
-        yield stage._replace(start=self.module.PIXEL_OFFSET * int(taps.sum()))
-
-    def _plan(self, first: Stage, last: Stage, shape: tuple[int, ...]) -> Plan:
-        rows, cols = shape
-        depth = rows // 4 * 2 + 1 if last.kind == self.module.DOT else rows
-        operations = self._operations(first) + self._operations(last)
-        nanoseconds = operations * _NANOSECONDS_PER_OPERATION / self.module.SHORT_LANES / 2
-        return Plan(first, last, rows, cols, depth, nanoseconds)
-
-    def _operations(self, stage: Stage) -> int:
-        """Estimate a stage's vector operations for each vector of pixels."""
-        module = self.module
-        each, fixed = {
-            module.ABSENT: (0, 0),
-            module.DOT: (module.DOT_COST, 14),
-            module.SHORT: (4, 6 - 2 * stage.leading),
-            module.WIDENING: (module.WIDENING_COST, 12),
-            module.LONG: (module.LONG_COST, 8),
-            module.EXACT: (module.LONG_COST + 12, 32),
-        }[stage.kind]
-        dividing = (4 if stage.kind == module.SHORT else 16) if stage.multiplier else 0
-        return each * stage.terms + fixed + dividing
-
-    @staticmethod
-    def _sorted(plans: Iterator[Plan]) -> list[Plan]:
+    def _finished(
+        self, routes: list[tuple[Across, Down | None, Down]], sums: Range, scale: int
+    ) -> list[Plan]:
+        plans = []
+        for across, between, down in routes:
+            if result := self._result(down.kind, sums, scale):
+                last = down._replace(result=result, start=_wrapped(down.start + result.lift, 32))
+                operations = self._operations(across, between, last)
+                plans.append(Plan(across, between, last, operations * _NANOSECONDS_PER_OPERATION))
         return sorted(plans, key=lambda plan: plan.nanoseconds)
 
+    def _result(self, kind: int, sums: Range, scale: int) -> Result | None:
+        """Plan how to divide and store these sums, or give None if this kind of pass cannot."""
+        dtype, largest = self.dtype, max(-sums[0], sums[1])
+        scale = min(scale, 1 << largest.bit_length())  # any larger one gives zeros too
+        # Larger sums saturate, and still do so if the multiplier is a little high.
+        largest = min(largest, (np.iinfo(dtype).max + 2) * scale)
+        negative, lift = sums[0] < 0 and scale > 1, 0
+        if kind == self.module.EXACT:
+            # Rounded up, so that a multiple of the scale never truncates to the quotient below.
+            result = Result(reciprocal=nextafter(1 / scale, inf), size=dtype.itemsize)
+            return result if dtype != np.uint16 else None
+        if kind == self.module.SHORT:
+            # It divides unsigned lanes, and narrows signed ones.
+            unsigned = _holds(_UINT16, sums) and (scale > 1 or dtype == np.uint16)
+            fits = (unsigned or _holds(_INT16, sums)) and not (negative and dtype == np.int16)
+            found = fits and dtype != np.int32 and division(scale, largest, 16, 16)
+        else:
+            negative &= dtype != np.uint8  # there, a negative quotient is 0 however it is rounded
+            lift = -(2**15) if dtype == np.uint16 else 0
+            fits = _holds(_INT32, sums) and scale < 2**31
+            found = fits and division(scale, largest, self.module.PRODUCT_SHIFT, 31)
+        return Result(*found, 0.0, negative, lift, dtype.itemsize) if found else None
 
-def _terms(taps: Array) -> list[tuple[int, int, int]]:
-    """List the row, column and value of each tap that is not zero."""
-    return [(i, j, tap) for i, row in enumerate(taps.tolist()) for j, tap in enumerate(row) if tap]
+    def _operations(self, across: Across, *downs: Down | None) -> float:
+        """Estimate the vector operations for each vector of pixels."""
+        module, cols = self.module, across.cols
+        total = 14 * ((cols + 3) // 4) if across.kind == module.FOURS else 3 * cols + 5
+        for down in filter(None, downs):
+            each_row = {
+                module.DOTS: 4 * module.DOT_COST * down.planes * down.digits,
+                module.SHORT: 4,
+                module.WIDENING: 2 + module.DOT_COST,
+                module.LONG: 12,
+                module.EXACT: 30,
+            }[down.kind]
+            registers = 2 if down.kind == module.SHORT else 4
+            dividing = (registers - 1) * registers if down.result.multiplier else 0
+            total += each_row * down.rows + registers * (registers + 2 * down.digits - 3) + dividing
+        return float(total)
 
 
-def _stage(kind: int, terms: Sequence[tuple[int, int, Array]], leading: int = 0) -> Stage:
-    places = np.array([term[:2] for term in terms] or [(0, 0)], np.int32)
-    taps = np.array([term[2] for term in terms] or [0])
-    return Stage(kind, len(terms), leading, places, taps)
+def _holds(limits: Range, values: Any) -> bool:
+    return bool(limits[0] <= min(values) and max(values) <= limits[1])
 
 
-def _wrapped(number: int) -> int:
-    return (number + 2**31) % 2**32 - 2**31
+def _wrapped(number: int, bits: int) -> int:
+    return (number + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)

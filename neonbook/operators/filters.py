@@ -169,7 +169,7 @@ def vertical_pass(
     return run_plan(module, plan, sums.astype(source, copy=False), border, border_value, dtype, out)
 
 
-# Each is told how to check its input, and which of its arguments span the window's rows and columns.
+# Each is told how to check its input, and which taps give its window's height and width.
 filter2d.crop = partial(cropped, filter2d, checked_image, "kernel", "kernel")  # type: ignore[attr-defined]
 sep_filter2d.crop = partial(cropped, sep_filter2d, checked_image, "col", "row")  # type: ignore[attr-defined]
 horizontal_pass.crop = partial(cropped, horizontal_pass, checked_image, None, "row")  # type: ignore[attr-defined]

@@ -76,7 +76,7 @@ def recipe_of(
 
 
 def variants(base: Recipe) -> list[Variant]:
-    """List the variants that make sense for this filter."""
+    """List the variants for this filter."""
     return [*_divisions(base), *_kernels(base), *_borders(base), *_overflows()]
 
 
@@ -97,7 +97,7 @@ def _kernels(base: Recipe) -> Iterator[Variant]:
     separated = ("a kernel wrongly taken as separable, its first row unchecked", taps_as_separated)
     for name, (description, move) in (KERNEL_FLIPS | {"false_separable": separated}).items():
         taps = move(base.taps)
-        if taps.shape == base.taps.shape and (taps != base.taps).any():
+        if taps.shape == base.taps.shape:
             yield Variant(name, "kernel", description, setting(taps=taps), {"kernel": taps})
 
 
@@ -105,11 +105,9 @@ def _borders(base: Recipe) -> Iterator[Variant]:
     if base.border == "undefined":
         return
     for name, description in _BORDERS.items():
-        if name != base.border:
-            options = {} if name in _ONLY_NUMPYS else {"border": name}
-            yield Variant(name, "border", description, setting(border=name), options)
-    if (base.border, base.border_value) != ("constant", 0):
-        yield constant_border(0)
+        options = {} if name in _ONLY_NUMPYS else {"border": name}
+        yield Variant(name, "border", description, setting(border=name), options)
+    yield constant_border(0)
 
 
 def _overflows() -> Iterator[Variant]:

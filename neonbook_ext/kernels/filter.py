@@ -1,214 +1,143 @@
-"""Image convolution: walk down a strip of the image, keeping the last few lines in a ring.
+"""Image convolution, in two passes over a column one vector wide and a band of rows tall.
 
-    direct      image row -> widen -----------------------> ring -> all the taps    -> output row
-    separable   image row -> widen -> the row of taps ----> ring -> the column      -> output row
-    dot         four image rows -> zip -------------------> ring -> byte dots -> two output rows
+    taps           across each row, into scratch         down the scratch, into the output
+    any            zip four neighbours into each lane    byte dot products
+    separable      sum the row of taps in 16 bits        sum the column in 16 or 32 bits
 
-Strips are narrow enough for the ring to stay in the first-level cache.
+A separable row too large for 16 bits is summed by dot products, in a pass between the two.
 """
 
 import cython
 from cython.cimports.libc.string import memcpy
 from cython.cimports.neon import *
 from cython.cimports.neonbook_ext.runtime import address_of, parallel_for
+from cython.cimports.width import VECTOR_BYTES
 
-from neonbook_ext.kernels.filter_lines import (
-    CONSTANT,
+from neonbook_ext.kernels.filter_across import (
+    BAND_ROWS,
+    LONG_LINE,
+    MAX_LINES,
     MAX_SIDE,
+    PLANE_BYTES,
+    Across,
+    pass_across,
+)
+from neonbook_ext.kernels.filter_borders import (
+    CONSTANT,
     Image,
-    Strip,
-    fill,
-    row_of,
-    widen_line,
-    zip_line,
+    fill_constant,
+    fill_patch,
+    nearest_inside,
 )
-from neonbook_ext.kernels.filter_steps import LONG_SUMS, SHORT_SUMS
-from neonbook_ext.kernels.filter_tiles import (
-    LONG_LANES,
-    SHORT_LANES,
-    Stage,
-    dot_tile,
-    exact_tile,
-    long_tile,
-    short_tile,
-    widening_tile,
-)
+from neonbook_ext.kernels.filter_down import ABSENT, Down, pass_down
+from neonbook_ext.kernels.filter_results import Result
+from neonbook_ext.kernels.filter_steps import TILE_ROWS
 
-# The kinds of stage, and how many results a tile of each gives in a row.
-ABSENT = 0
-DOT = 1
-SHORT = 2
-WIDENING = 3
-LONG = 4
-EXACT = 5
-DOT_TILE = LONG_SUMS // 2 * LONG_LANES
-SHORT_TILE = SHORT_SUMS * SHORT_LANES
-LONG_TILE = LONG_SUMS * LONG_LANES
-EXACT_TILE = 4 * LONG_LANES
-WIDEST_TILE = 128
-TILE_BYTES = 4 * WIDEST_TILE
-
-RING_BYTES = 30000
-MAX_TERMS = MAX_SIDE * MAX_SIDE
+# Scratch holds three planes of lines, a fourth for the pass between, and the patch.
+PATCH_PITCH = MAX_SIDE * VECTOR_BYTES
+SCRATCH_BYTES = 4 * PLANE_BYTES + MAX_LINES * PATCH_PITCH
 
 Job = cython.struct(
     image=Image,
+    across=Across,
+    between=Down,
+    down=Down,
     out=cython.pointer[uint8_t],
     out_stride=cython.Py_ssize_t,
     out_height=cython.Py_ssize_t,
-    out_width=cython.Py_ssize_t,
-    rows=cython.Py_ssize_t,  # the kernel's
-    cols=cython.Py_ssize_t,
-    first=Stage,  # from a line to the ring, on the separable route
-    last=Stage,  # from the ring to the output
-    depth=cython.Py_ssize_t,  # lines in the ring
-    pitch=cython.Py_ssize_t,  # bytes from one to the next
-    strip_width=cython.Py_ssize_t,
+    length=cython.Py_ssize_t,  # the numbers in an output row
+    above=cython.Py_ssize_t,  # how many rows a window starts above its result,
+    before=cython.Py_ssize_t,  # and how many bytes before
+    band_rows=cython.Py_ssize_t,
+    columns=cython.Py_ssize_t,
 )
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def element_bytes(kind: cython.int) -> cython.Py_ssize_t:
-    """The size of an element in the lines that a stage reads."""
-    return 2 if kind in (SHORT, WIDENING) else 4
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def run_tiles(
-    stage: Stage,
-    kind: cython.int,
-    width: cython.Py_ssize_t,
-    lines: cython.pointer[uint8_t],
-    offsets: cython.pointer[cython.Py_ssize_t],
-    target: cython.pointer[uint8_t],
-    lower: cython.pointer[uint8_t],
-    count: cython.Py_ssize_t,
-) -> cython.void:
-    """Make `count` results, `width` at a time. A last, partial tile goes through `spare`."""
-    spare = cython.declare(uint8_t[TILE_BYTES])
-    while count > 0:
-        here, below = target, lower
-        if count < width:
-            here, below = cython.address(spare[0]), cython.address(spare[TILE_BYTES // 2])
-        if kind == DOT:
-            dot_tile(stage, lines, offsets, here, below)
-        elif kind == SHORT:
-            short_tile(stage, lines, offsets, here)
-        elif kind == WIDENING:
-            widening_tile(stage, lines, offsets, here)
-        elif kind == LONG:
-            long_tile(stage, lines, offsets, here)
-        else:
-            exact_tile(stage, lines, offsets, here)
-        if count < width:
-            memcpy(target, here, count * stage.result_bytes)
-            if kind == DOT:
-                memcpy(lower, below, count * stage.result_bytes)
-            return
-        lines += width * element_bytes(kind)
-        target += width * stage.result_bytes
-        lower += width * stage.result_bytes
-        count -= width
-
-
-@cython.cfunc
-@cython.nogil
-def run_stage(
-    stage: cython.pointer[Stage],
-    lines: cython.pointer[uint8_t],
-    offsets: cython.pointer[cython.Py_ssize_t],
-    target: cython.pointer[uint8_t],
-    lower: cython.pointer[uint8_t],
-    count: cython.Py_ssize_t,
-) -> cython.void:
-    """Constant arguments give each kind of tile a loop of its own."""
-    if stage.kind == DOT:
-        run_tiles(stage[0], DOT, DOT_TILE, lines, offsets, target, lower, count)
-    elif stage.kind == SHORT:
-        run_tiles(stage[0], SHORT, SHORT_TILE, lines, offsets, target, lower, count)
-    elif stage.kind == WIDENING:
-        run_tiles(stage[0], WIDENING, LONG_TILE, lines, offsets, target, lower, count)
-    elif stage.kind == LONG:
-        run_tiles(stage[0], LONG, LONG_TILE, lines, offsets, target, lower, count)
-    else:
-        run_tiles(stage[0], EXACT, EXACT_TILE, lines, offsets, target, lower, count)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def locate_terms(
+def patch_column(
     job: cython.pointer[Job],
-    stage: Stage,
-    oldest: cython.Py_ssize_t,
-    offsets: cython.pointer[cython.Py_ssize_t],
-) -> cython.void:
-    """Find where each term starts to read, when the ring's top line is number `oldest`."""
-    depth, pitch = job.depth, job.pitch
-    pixel_bytes = job.image.channels * element_bytes(stage.kind)
-    for term in range(stage.count):
-        line = oldest + stage.places[2 * term]
-        line = line - depth if line >= depth else line
-        offsets[term] = line * pitch + stage.places[2 * term + 1] * pixel_bytes
-
-
-@cython.cfunc
-@cython.nogil
-def filter_strip(
-    job: cython.pointer[Job],
-    left: cython.Py_ssize_t,
+    rows: cython.pointer[cython.pointer[uint8_t]],
     top: cython.Py_ssize_t,
-    bottom: cython.Py_ssize_t,
+    count: cython.Py_ssize_t,
+    begin: cython.Py_ssize_t,
+    end: cython.Py_ssize_t,
+    patch: cython.pointer[uint8_t],
+) -> cython.Py_ssize_t:
+    """Copy a column's windows, borders and all, and give the step from one tap to the next."""
+    image = job.image
+    step = min(image.pixel_bytes, VECTOR_BYTES)
+    if step == image.pixel_bytes or job.across.cols == 1:
+        fill_patch(image, rows, count, begin, end, patch, PATCH_PITCH)
+    else:  # with so many channels, the taps' vectors do not meet: leave out what lies between
+        for j in range(job.across.cols):
+            first = begin + j * image.pixel_bytes
+            fill_patch(image, rows, count, first, first + step, patch + j * step, PATCH_PITCH)
+    if image.border == CONSTANT:
+        for y in range(count):
+            if not 0 <= top + y < image.height:
+                fill_constant(image, patch + y * PATCH_PITCH, PATCH_PITCH)
+    return step
+
+
+@cython.cfunc
+@cython.nogil
+def filter_band(
+    job: cython.pointer[Job],
+    top: cython.Py_ssize_t,
+    first: cython.Py_ssize_t,
+    last: cython.Py_ssize_t,
     scratch: cython.pointer[uint8_t],
 ) -> cython.void:
-    """Make the output rows from `top` to `bottom` of the strip that starts at column `left`."""
-    image = job.image
-    constant_row, line, ring = scratch, scratch + job.pitch, scratch + 2 * job.pitch
-    width = min(job.strip_width, job.out_width - left)
-    count = width * image.channels
-    # Without a border, the output is smaller than the image and no window reaches outside.
-    above = (job.out_height + job.rows - 1 - image.height) // 2
-    begin = left - (job.out_width + job.cols - 1 - image.width) // 2
-    end = begin + width + job.cols - 1
-    before, after = max(-begin, 0), max(end - image.width, 0)
-    strip = Strip(
-        first=begin + before, before=before, inside=end - begin - before - after, after=after
-    )
-    if image.border == CONSTANT:
-        fill(constant_row, strip.inside * image.channels, image.itemsize, image.value)
+    """Make the columns from `first` to `last` of the band that starts at output row `top`."""
+    image, size = job.image, job.down.result.size
+    row_sums, patch = scratch + 3 * PLANE_BYTES, scratch + 4 * PLANE_BYTES
+    height = min(job.band_rows, job.out_height - top)
+    count, source_top = height + job.down.rows - 1, top - job.above
 
-    row_offsets = cython.declare(cython.Py_ssize_t[MAX_SIDE])
-    ring_offsets = cython.declare(cython.Py_ssize_t[MAX_TERMS])
-    locate_terms(job, job.first, 0, row_offsets)
-    whole_tiles = (count + WIDEST_TILE - 1) // WIDEST_TILE * WIDEST_TILE
-    step = 2 if job.last.kind == DOT else 1
-    lead = (job.depth - 1) * step  # how far the newest line is below the output row
-    slot: cython.Py_ssize_t = 0
-    y = top - lead
-    while y < bottom:
-        newest = ring + slot * job.pitch
-        slot = slot + 1 if slot + 1 < job.depth else 0
-        if job.last.kind == DOT:
-            zip_line(image, strip, y + lead - above, constant_row, newest)
+    # The passes find every row through a table, so the top and bottom borders cost nothing.
+    rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
+    patch_rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
+    sum_rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
+    out_rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
+    for y in range(count):
+        rows[y] = (
+            image.pixels + nearest_inside(source_top + y, image.height, image.border) * image.stride
+        )
+    for y in range(count + TILE_ROWS - 1):
+        patch_rows[y] = patch + y * PATCH_PITCH
+        sum_rows[y] = row_sums + y * LONG_LINE
+    for y in range(height):
+        out_rows[y] = job.out + (top + y) * job.out_stride
+    constant_rows: cython.bint = (
+        image.border == CONSTANT and not 0 <= source_top <= image.height - count
+    )
+
+    width = min(job.length, VECTOR_BYTES)
+    reach = width * image.itemsize + (job.across.cols - 1) * image.pixel_bytes
+    for column in range(first, last):
+        x = min(column * VECTOR_BYTES, job.length - width)  # the last overlaps the one before
+        begin = x * image.itemsize - job.before
+        outside: cython.bint = begin < 0 or begin + reach > image.width * image.pixel_bytes
+        if outside or constant_rows or width < VECTOR_BYTES:
+            step = patch_column(job, rows, source_top, count, begin, begin + reach, patch)
+            pass_across(job.across, patch_rows, count, 0, step, scratch)
         else:
-            row = row_of(image, strip, y + lead - above, constant_row)
-            loaded = newest if job.first.kind == ABSENT else line
-            if image.itemsize == 1:
-                widen_line(image, strip, row, loaded)
-            else:  # the vertical pass alone, whose input is wide already
-                memcpy(loaded, row, count * image.itemsize)
-            if job.first.kind != ABSENT:
-                run_stage(cython.address(job.first), line, row_offsets, newest, newest, whole_tiles)
-        if y >= top:
-            target = job.out + y * job.out_stride + left * image.channels * job.last.result_bytes
-            lower = target + job.out_stride if y + 1 < bottom else line
-            locate_terms(job, job.last, slot, ring_offsets)
-            run_stage(cython.address(job.last), ring, ring_offsets, target, lower, count)
-        y += step
+            pass_across(job.across, rows, count, begin, image.pixel_bytes, scratch)
+        lines = scratch
+        if job.between.kind != ABSENT:
+            pass_down(cython.address(job.between), lines, sum_rows, count, 0)
+            lines = row_sums
+        # Rows beyond the band, and rows shorter than a vector, are stored in the spent patch.
+        if width == VECTOR_BYTES:
+            for y in range(height, height + TILE_ROWS - 1):
+                out_rows[y] = patch - x * size
+            pass_down(cython.address(job.down), lines, out_rows, height, x * size)
+        else:
+            pass_down(cython.address(job.down), lines, patch_rows, height, 0)
+            for y in range(height):
+                memcpy(out_rows[y], patch_rows[y], width * size)
 
 
 @cython.cfunc
@@ -219,64 +148,76 @@ def filter_task(
     last: cython.Py_ssize_t,
     scratch: cython.pointer[uint8_t],
 ) -> cython.void:
-    """A unit of work is one output row of one strip."""
+    """A unit of work is one column of one band."""
     job = cython.cast(cython.pointer[Job], shared)
     while first < last:
-        top = first % job.out_height
-        bottom = min(job.out_height, top + last - first)
-        filter_strip(job, first // job.out_height * job.strip_width, top, bottom, scratch)
-        first += bottom - top
+        column = first % job.columns
+        count = min(job.columns - column, last - first)
+        filter_band(job, first // job.columns * job.band_rows, column, column + count, scratch)
+        first += count
 
 
 @cython.cfunc
-def stage_from(planned: object) -> Stage:
-    kind, count, leading, places, taps, start, multiplier, shift, reciprocal, negative, size = (
-        planned
-    )
-    return Stage(
+def down_from(planned: object) -> Down:
+    kind, rows, taps, start, planes, digits, result = planned
+    multiplier, shift, reciprocal, negative, lift, size = result
+    return Down(
         kind=kind,
-        count=count,
-        leading=leading,
-        places=cython.cast(cython.pointer[int32_t], address_of(places)),
+        rows=rows,
         taps=cython.cast(cython.pointer[int32_t], address_of(taps)),
         start=start,
-        multiplier=multiplier,
-        shift=shift,
-        reciprocal=reciprocal,
-        negative=negative,
-        result_bytes=size,
+        planes=planes,
+        digits=digits,
+        result=Result(
+            multiplier=multiplier,
+            shift=shift,
+            reciprocal=reciprocal,
+            negative=negative,
+            lift=lift,
+            size=size,
+        ),
     )
 
 
 def run(plan: object, image: object, out: object, border: cython.int, value: int32_t) -> None:
     """Filter `image` into `out`, which is not empty; both have contiguous rows."""
-    first, last, rows, cols, depth, nanoseconds = plan
-    shape, out_shape = image.shape, out.shape
+    (kind, cols, taps, start), between, down, nanoseconds = plan
     job = cython.declare(Job)
+    job.across = Across(
+        kind=kind,
+        cols=cols,
+        taps=cython.cast(cython.pointer[int16_t], address_of(taps)),
+        start=start,
+    )
+    job.down = down_from(down)
+    job.between.kind = ABSENT
+    if between:
+        job.between = down_from(between)
+
+    shape, out_shape = image.shape, out.shape
+    channels: cython.Py_ssize_t = shape[2] if len(shape) == 3 else 1
+    itemsize: cython.Py_ssize_t = image.itemsize
     job.image = Image(
         pixels=cython.cast(cython.pointer[uint8_t], address_of(image)),
         stride=image.strides[0],
         height=shape[0],
         width=shape[1],
-        channels=shape[2] if len(shape) == 3 else 1,
-        itemsize=image.itemsize,
+        pixel_bytes=channels * itemsize,
+        itemsize=itemsize,
         border=border,
         value=value,
     )
-    job.out = cython.cast(cython.pointer[uint8_t], address_of(out))
-    job.out_stride, job.out_height, job.out_width = out.strides[0], out_shape[0], out_shape[1]
-    job.rows, job.cols, job.depth = rows, cols, depth
-    job.first, job.last = stage_from(first), stage_from(last)
+    job.out, job.out_stride = cython.cast(cython.pointer[uint8_t], address_of(out)), out.strides[0]
+    job.out_height = out_shape[0]
+    out_width: cython.Py_ssize_t = out_shape[1]
+    job.length = out_width * channels
+    # Without a border, the output is smaller than the image and no window reaches outside.
+    job.above = (job.out_height + job.down.rows - 1 - job.image.height) // 2
+    job.before = (out_width + job.across.cols - 1 - job.image.width) // 2 * job.image.pixel_bytes
 
-    channels, size = job.image.channels, element_bytes(job.last.kind)
-    # Strips are as equal as whole tiles allow.
-    strips = 1 + job.out_width * channels * size * (job.depth + 1) // RING_BYTES
-    job.strip_width = (job.out_width + strips - 1) // strips
-    if job.strip_width > WIDEST_TILE:
-        job.strip_width += (WIDEST_TILE - job.strip_width % WIDEST_TILE) % WIDEST_TILE
-    strips = (job.out_width + job.strip_width - 1) // job.strip_width
-    # A line has room for its borders and a whole last tile, and starts on a cache line.
-    job.pitch = (((job.strip_width + job.cols) * channels + WIDEST_TILE) * size // 64 + 1) * 64
-    work = job.out_height * job.out_width * channels * cython.cast(cython.double, nanoseconds)
-    units = strips * job.out_height
-    parallel_for(filter_task, cython.address(job), units, work, (job.depth + 2) * job.pitch)
+    bands = (job.out_height + BAND_ROWS - 1) // BAND_ROWS  # as equal as whole tiles allow
+    job.band_rows = (job.out_height + bands * TILE_ROWS - 1) // (bands * TILE_ROWS) * TILE_ROWS
+    bands = (job.out_height + job.band_rows - 1) // job.band_rows
+    job.columns = (job.length + VECTOR_BYTES - 1) // VECTOR_BYTES
+    work = job.out_height * job.columns * cython.cast(cython.double, nanoseconds)
+    parallel_for(filter_task, cython.address(job), bands * job.columns, work, SCRATCH_BYTES)

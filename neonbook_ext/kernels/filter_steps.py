@@ -1,65 +1,67 @@
-"""The filters' compound steps: those that widen, narrow or multiply in more than one way."""
+"""The filters' compound steps: those that x86 does with other instructions than NEON's."""
 
 import cython
 from cython.cimports.neon import *
 
-# The accumulators that a tile keeps in registers, when sums have 16 bits and when they have 32.
-SHORT_SUMS = 8
-LONG_SUMS = 16
-# vdotq_s32 multiplies signed bytes, so pixels are zipped less 128, and taps may have 8 bits.
+TILE_ROWS = 4  # output rows whose sums are in registers at once
+# NEON multiplies signed bytes by signed bytes, so it takes each pixel less 128.
 PIXEL_OFFSET = 128
-DIGIT_BITS = 8
-# The low bits that high_product_s32 drops.
-PRODUCT_SHIFT = 31
-# What a term costs for each vector of pixels, if a 16-bit one costs 4. The planner compares them.
-DOT_COST = 6
-WIDENING_COST = 7
-LONG_COST = 9
+DIGIT_BITS = 8  # of a tap in add_dots
+PRODUCT_SHIFT = 31  # the low bits that high_product_s32 drops
+DOT_COST = 1  # in instructions, for the planner
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def widen_pixels(line: cython.pointer[uint16_t], source: cython.pointer[uint8_t]) -> cython.void:
-    pixels = vld1q_u8(source)
-    vst1q_u16(line, vmovl_u8(vget_low_u8(pixels)))
-    vst1q_u16(line + 8, vmovl_high_u8(pixels))
+def _signed(pixels: uint8x16_t) -> int8x16_t:
+    return vreinterpretq_s8_u8(veorq_u8(pixels, vdupq_n_u8(PIXEL_OFFSET)))
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def zip_pixels(line: cython.pointer[uint8_t], rows: uint8x16x4_t) -> cython.void:
-    """Interleave four rows, so that each 32-bit lane holds a column of four pixels."""
+def store_fours(line: cython.pointer[int8_t], pixels: cython.pointer[uint8x16_t]) -> cython.void:
+    """Interleave four registers, so that each 32-bit lane holds one pixel of each."""
+    fours = cython.declare(int8x16x4_t)
     for i in range(4):
-        rows.val[i] = veorq_u8(rows.val[i], vdupq_n_u8(PIXEL_OFFSET))
-    vst4q_u8(line, rows)
+        fours.val[i] = _signed(pixels[i])
+    vst4q_s8(line, fours)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def add_dots(sums: int32x4_t, columns: int8x16_t, taps: int8x16_t) -> int32x4_t:
-    return vdotq_s32(sums, columns, taps)
+def add_dots(sums: int32x4_t, fours: int8x16_t, taps: int8x16_t) -> int32x4_t:
+    return vdotq_s32(sums, fours, taps)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def add_products(
-    sums: cython.pointer[int32x4_t], values: int16x8_t, taps: cython.pointer[int16_t]
+def add_byte_pair(
+    sums: cython.pointer[int16x8_t], a: uint8x16_t, b: uint8x16_t, taps: int8x16_t
 ) -> cython.void:
-    """Add eight 32-bit products to two registers. `taps` holds tap, 0, 0, tap."""
-    tap = vld1q_dup_s16(taps)
-    sums[0] = vmlal_s16(sums[0], vget_low_s16(values), vget_low_s16(tap))
-    sums[1] = vmlal_high_s16(sums[1], values, tap)
+    """Add a × taps[0] + b × taps[1] to two registers. That much must fit int16 by itself."""
+    pixels, tap = _signed(a), vdupq_laneq_s8(taps, 0)
+    sums[0] = vmlal_s8(sums[0], vget_low_s8(pixels), vget_low_s8(tap))
+    sums[1] = vmlal_high_s8(sums[1], pixels, tap)
+    pixels, tap = _signed(b), vdupq_laneq_s8(taps, 1)
+    sums[0] = vmlal_s8(sums[0], vget_low_s8(pixels), vget_low_s8(tap))
+    sums[1] = vmlal_high_s8(sums[1], pixels, tap)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def put_in_order(sums: cython.pointer[int32x4_t]) -> cython.void:
-    """Undo any shuffling of lanes by add_products. NEON does none."""
+def add_short_pair(
+    sums: cython.pointer[int32x4_t], a: int16x8_t, b: int16x8_t, taps: int16x8_t
+) -> cython.void:
+    """Add a × taps[0] + b × taps[1] to two registers."""
+    sums[0] = vmlal_laneq_s16(sums[0], vget_low_s16(a), taps, 0)
+    sums[1] = vmlal_high_laneq_s16(sums[1], a, taps, 0)
+    sums[0] = vmlal_laneq_s16(sums[0], vget_low_s16(b), taps, 1)
+    sums[1] = vmlal_high_laneq_s16(sums[1], b, taps, 1)
 
 
 @cython.cfunc
@@ -83,23 +85,25 @@ def truncated_products(sums: cython.pointer[float64x2_t], factor: float64x2_t) -
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def high_product_u16(a: uint16x8_t, b: uint16x8_t) -> uint16x8_t:
-    low = vreinterpretq_u16_u32(vmull_u16(vget_low_u16(a), vget_low_u16(b)))
-    return vuzp2q_u16(low, vreinterpretq_u16_u32(vmull_high_u16(a, b)))
+def high_product_u16(a: int16x8_t, multiplier: uint16_t) -> int16x8_t:
+    """Take the lanes as unsigned, multiply, and keep the high 16 bits."""
+    lanes, factor = vreinterpretq_u16_s16(a), vdupq_n_u16(multiplier)
+    low = vreinterpretq_s16_u32(vmull_u16(vget_low_u16(lanes), vget_low_u16(factor)))
+    return vuzp2q_s16(low, vreinterpretq_s16_u32(vmull_high_u16(lanes, factor)))
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def high_product_s32(a: int32x4_t, b: int32x4_t) -> int32x4_t:
-    return vqdmulhq_s32(a, b)
+def high_product_s32(a: int32x4_t, multiplier: int32_t) -> int32x4_t:
+    return vqdmulhq_n_s32(a, multiplier)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def shift_down_u16(values: uint16x8_t, bits: cython.int) -> uint16x8_t:
-    return vshlq_u16(values, vdupq_n_s16(-bits))
+def shift_down_u16(values: int16x8_t, bits: cython.int) -> int16x8_t:
+    return vreinterpretq_s16_u16(vshlq_u16(vreinterpretq_u16_s16(values), vdupq_n_s16(-bits)))
 
 
 @cython.cfunc
@@ -123,15 +127,44 @@ def longs_to_shorts(low: int32x4_t, high: int32x4_t) -> int16x8_t:
     return vqmovn_high_s32(vqmovn_s32(low), high)
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def longs_to_bytes(sums: cython.pointer[int32x4_t]) -> uint8x16_t:
-    return shorts_to_bytes(longs_to_shorts(sums[0], sums[1]), longs_to_shorts(sums[2], sums[3]))
+# The 16 wide numbers of one vector of pixels, to and from the user's arrays. On x86 each 128-bit
+# block has 16 of its own, so these are the only steps that move anything between blocks.
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def fetch_ahead(address: cython.pointer[uint8_t]) -> cython.void:
-    """Hint that a cache line will be wanted soon. On Arm that is left to the hardware."""
+def load_shorts(values: cython.pointer[int16x8_t], source: cython.pointer[int16_t]) -> cython.void:
+    for i in range(2):
+        values[i] = vld1q_s16(source + 8 * i)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def store_shorts(target: cython.pointer[int16_t], low: int16x8_t, high: int16x8_t) -> cython.void:
+    vst1q_s16(target, low)
+    vst1q_s16(target + 8, high)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def load_longs(values: cython.pointer[int32x4_t], source: cython.pointer[int32_t]) -> cython.void:
+    for i in range(4):
+        values[i] = vld1q_s32(source + 4 * i)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def store_longs(target: cython.pointer[int32_t], values: cython.pointer[int32x4_t]) -> cython.void:
+    for i in range(4):
+        vst1q_s32(target + 4 * i, values[i])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def fetch_ahead(near: cython.pointer[uint8_t]) -> cython.void:
+    """Hint that the next columns of this row will be wanted. Arm is left to work that out."""
