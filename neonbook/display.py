@@ -8,13 +8,17 @@ from neonbook.lanes.trace import Register, Trace
 
 def draw(function: str, *args: Any) -> Any:
     """Call a function of `neonbook.pictures` by name: `draw("tables.layer_table", layer)`."""
-    module, _, name = function.rpartition(".")
-    return getattr(import_module(f"neonbook.pictures.{module}"), name)(*args)
+    return _call(f"pictures.{function}", args)
 
 
 def bundle(function: str, *args: Any) -> Any:
     """Return a `_repr_mimebundle_` of the `Picture` that `draw` gives."""
     return _without_text(draw(function, *args)._repr_mimebundle_())
+
+
+def widget_bundle(function: str, *args: Any) -> Any:
+    """Return a `_repr_mimebundle_` of the widget that a function of `neonbook.widgets` makes."""
+    return _without_text(_call(f"widgets.{function}", args)._repr_mimebundle_())
 
 
 def register_bundle(registers: list[Register]) -> Any:
@@ -24,8 +28,12 @@ def register_bundle(registers: list[Register]) -> Any:
 
 def trace_bundle(trace: Trace) -> Any:
     """Return a `_repr_mimebundle_` that shows a trace in the stepper."""
-    stepper = import_module("neonbook.widgets.stepper").Stepper(trace)
-    return _without_text(stepper._repr_mimebundle_())
+    return widget_bundle("stepper.Stepper", trace)
+
+
+def _call(function: str, args: tuple[Any, ...]) -> Any:
+    module, _, name = function.rpartition(".")
+    return getattr(import_module(f"neonbook.{module}"), name)(*args)
 
 
 def _without_text(shown: Any) -> Any:

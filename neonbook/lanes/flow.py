@@ -58,6 +58,7 @@ class Flow:
         self.lanes: list[Lane] = []
         self.transfers: list[list[Transfer]] = []
         self._registers: dict[int, list[Lane]] = {}
+        self._scalars: set[int] = set()
         self._memory: list[dict[int, Lane]] = [{} for _ in trace.buffers]
         self.buffers = _whole_cell_buffers(trace)
         self._axes = [_axes_by_stride(buffer) for buffer in self.buffers]
@@ -87,6 +88,8 @@ class Flow:
                 self.lanes.append(lane)
                 lanes.append(lane)
             self._registers[id] = lanes
+            if len(lanes) == 1:
+                self._scalars.add(lanes[0].id)
         return self._registers[id]
 
     def _inherit_type(self, lane: Lane, span: Span, source: Lane) -> None:
@@ -94,6 +97,10 @@ class Flow:
         cast = span.space == "register" and self.trace.registers[span.id].dtype != lane.dtype
         if len(source.data) == len(lane.data) and not cast:
             lane.dtype = source.dtype
+
+    def is_scalar(self, lane: Lane) -> bool:
+        """Whether a lane is a whole register, such as a number passed to an intrinsic."""
+        return lane.id in self._scalars
 
     def made_by(self, step: int) -> list[Lane]:
         """Return the lanes of a step's results, and then the cells that it wrote."""
@@ -111,6 +118,14 @@ class Flow:
                     wanted[source] = wanted.get(source, 0) | bits << first
                 mask >>= size
         return set(wanted)
+
+    def descendants(self, lane: Lane) -> set[int]:
+        """Return the ids of `lane` and of all that any part of it went into."""
+        found = {lane.id}
+        for later in self.lanes[lane.id :]:
+            if any(source in found for source, _, _ in later.parts or ()):
+                found.add(later.id)
+        return found
 
     def index(self, buffer: int, cell: int) -> tuple[int, ...]:
         """Return a cell's index in its buffer's shape, or its flat index if it lies outside."""
@@ -132,7 +147,7 @@ class Flow:
                 lanes, width = self._memory[id], _itemsize(self.buffers[id].dtype)
             while size > 0:
                 index, first = divmod(start, width)
-                taken = min(size, width - first)
+                taken = size if first + size <= width else width - first
                 try:
                     parts.append((lanes[index].id, first, taken))
                 except LookupError:
@@ -169,10 +184,10 @@ class Flow:
         buffer, (first, values) = access.span.id, self._split(access)
         parts = self._parts(access.sources) or ()
         stored = [(id, byte) for id, at, size in parts for byte in range(at, at + size)]
-        cells = []
+        cells, unsourced = [], () if self.trace.steps[step].name == "memset" else None
         for i, data in enumerate(values):
             mine = _joined(stored[i * len(data) : (i + 1) * len(data)])
-            cells.append(self._cell(buffer, first + i, data, step, mine or None))
+            cells.append(self._cell(buffer, first + i, data, step, mine or unsourced))
         return Transfer("write", buffer, first, cells)
 
 

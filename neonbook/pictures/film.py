@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from neonbook.lanes.flow import Flow, Lane
-from neonbook.lanes.trace import Step, Trace
+from neonbook.lanes.trace import Step
 from neonbook.pictures.memory import MemoryMaps
 from neonbook.pictures.readings import READINGS
 from neonbook.pictures.registers import STYLE, LanePainter
@@ -38,25 +38,26 @@ class Film:
     A piece is either SVG text or a list of (x, y, id of another piece).
     """
 
-    def __init__(self, trace: Trace, read_as: str = READINGS[0]) -> None:
-        self.trace, self.flow = trace, Flow(trace)
+    def __init__(self, flow: Flow, read_as: str = READINGS[0]) -> None:
+        self.flow = flow
+        self.trace = trace = flow.trace
         self.frames: list[Frame] = []
         self._ids: dict[Any, int] = {}
-        painter = LanePainter(self.flow, read_as)
-        steps, maps = StepPainter(self.flow, painter), MemoryMaps(self.flow, painter)
-        tallest, shown = 0.0, None
-        for number, step in enumerate(trace.steps):
-            registers, height = steps.draw(number)
-            tallest = max(tallest, height)
-            if shown is None or self.flow.transfers[number]:
-                placed, rings = maps.advance(self.flow.transfers[number])
+        painter = LanePainter(flow, read_as)
+        steps, maps = StepPainter(flow, painter), MemoryMaps(flow, painter)
+        drawn = [steps.draw(number) for number in range(len(trace.steps))]
+        tallest, shown = max((height for _, height in drawn), default=0), None
+        for step, transfers, (pieces, height) in zip(
+            trace.steps, flow.transfers, drawn, strict=True
+        ):
+            rings: Placed = []
+            if shown is None or transfers:
+                placed, rings = maps.advance(transfers)
                 shown = self._add(placed)
-            else:
-                rings = []
-            heading = _heading(step.text or step.name, step.name, bool(height))
-            excerpt = _excerpt(step.file, trace.sources.get(step.file, ""), step.line)
-            pieces = (self._add(heading), self._add(registers), shown, self._add(rings))
-            self.frames.append(Frame(*pieces, self._add(excerpt)))
+            centred = [(x, y + (tallest - height) // 2, piece) for x, y, piece in pieces]
+            heading = self._add(_heading(step.text or step.name, step.name, bool(height)))
+            excerpt = self._add(_excerpt(step.file, trace.sources.get(step.file, ""), step.line))
+            self.frames.append(Frame(heading, self._add(centred), shown, self._add(rings), excerpt))
         self.pieces = list(self._ids)
         maps_top = _HEADING + tallest + 14
         self.tops = (0, _HEADING, maps_top, maps_top, -_EXCERPT)  # of a frame's pieces
@@ -75,26 +76,24 @@ class Film:
             return piece
         return "".join(moved(x, y, self._joined(part)) for x, y, part in piece)
 
-    def screen(self, body: str) -> Picture:
+    def screen(self, body: str, alt: str) -> Picture:
         """Return a frame's SVG as a picture without the excerpt of source."""
-        return Picture(STYLE + moved(3, 0, body), WIDTH + 6, self.height, f"{self.trace.title}")
+        return Picture(STYLE + moved(3, 0, body), WIDTH + 6, self.height, alt)
 
     def slide(self, body: str, alt: str) -> Picture:
-        """Return a frame's SVG as a picture that stands alone."""
-        screen = self.screen(body)
+        """Return a frame's SVG as a picture with room for the excerpt."""
+        screen = self.screen(body, alt)
         return Picture(moved(0, _EXCERPT, screen.body), screen.width, self.height + _EXCERPT, alt)
 
-    def still(self, step: int, chosen: Lane | None = None) -> Picture:
-        """Return one step with its source lines, and all that `chosen` came from lit."""
-        frame = self.frames[step]
-        body = "".join(
-            moved(0, y, self._joined(id)) for y, id in zip(self.tops, frame, strict=True)
-        )
+    def still(self, step: int, chosen: Lane | None, source: bool) -> Picture:
+        """Return one step, with all that `chosen` came from lit."""
+        layers = list(zip(self.tops, self.frames[step], strict=True))[: None if source else -1]
+        body = "".join(moved(0, y, self._joined(id)) for y, id in layers)
         if chosen:
             body = _lit(body, chosen.id, self.flow.ancestors(chosen))
         body = f'<g class="nb-lanes{" following" * bool(chosen)}">{body}</g>'
-        name = self.trace.steps[step].name
-        return self.slide(body, f"{self.trace.title}, step {step} of {len(self.frames)}: {name}")
+        alt = f"{self.trace.title}, step {step}: {self.trace.steps[step].name}"
+        return (self.slide if source else self.screen)(body, alt)
 
 
 def _lit(body: str, chosen: int, ancestors: set[int]) -> str:
@@ -114,7 +113,7 @@ def _heading(call: str, name: str, has_registers: bool) -> str:
     about = INTRINSICS.get(name)
     purpose = about.purpose if about else "" if has_registers else "No vector changes"
     if about and about.instruction:
-        purpose += f"  ({about.instruction.replace(' ', ', ')})"
+        purpose += f"  ·  AArch64: {about.instruction.replace(' ', ', ')}"
     call = call if len(call) + len(purpose) < 110 else call[: max(24, 108 - len(purpose))] + "…"
     return (
         f'<text y="16" font-size="14"><tspan font-weight="bold">{escape(call)}</tspan>'

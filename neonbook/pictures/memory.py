@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 
 from neonbook.lanes.flow import Flow, Lane, Transfer
-from neonbook.pictures.registers import LanePainter, heading
+from neonbook.pictures.registers import LanePainter, fitted, heading
 from neonbook.pictures.steps import WIDTH, Placed
 from neonbook.pictures.svg import text
 
@@ -24,7 +24,7 @@ class BufferMap:
     def __init__(self, flow: Flow, painter: LanePainter, buffer: int, width: float) -> None:
         self._painter, self._about = painter, flow.buffers[buffer]
         shape = self._about.shape
-        cells = [c for step in flow.transfers for t in step if t.buffer == buffer for c in t.cells]
+        cells = [lane for lane in flow.lanes if lane.buffer == buffer]
         self._line = 16 // len(cells[0].data)  # a flat buffer wraps at a register's width
 
         # Short trailing axes, such as a pixel's channels, share a row.
@@ -32,14 +32,15 @@ class BufferMap:
         long_axes = [axis for axis, extent in enumerate(shape) if extent > 1]
         self._flat = len(long_axes) < 2
         while not self._flat and self._split - 1 > long_axes[0]:
-            if math.prod(shape[self._split - 1 :]) > 16:
+            if math.prod(shape[self._split :]) >= 8:
                 break
             self._split -= 1
 
         self._held: dict[RowKey, dict[int, Lane]] = {}
+        self._positions = {cell.id: self._position(cell) for cell in cells}
         columns = set()
         for cell in cells:
-            row, column = self._position(cell)
+            row, column = self._positions[cell.id]
             columns.add(column)
             held = self._held.setdefault(row, {})
             if cell.step < 0:
@@ -56,8 +57,9 @@ class BufferMap:
         self._shown = min(len(self._columns), _MOST_COLUMNS)
         self._margin = 5.5 * max(len(_row_label(row)) for row in self._rows) + 6
         self._cell_width = min(46, round((width - self._margin) / self._shown, 1))
-        self._pitch = 19 if len(self._rows) <= 8 else 13
-        self._room = width
+        self._pitch = min(19, max(13, 172 // len(self._rows)))
+        font = fitted(max(len(painter.value(c)) for c in cells), self._cell_width, self._pitch - 5)
+        self._font, self._room = font if font >= 5.5 else 0, width
         self._top, self._left = 0, self._columns.start
         self._drawn: dict[RowKey, str] = {}
         self.height = _TITLE + self._pitch * min(len(self._rows), _MOST_ROWS)
@@ -77,7 +79,7 @@ class BufferMap:
         runs: dict[tuple[str, RowKey, int], list[int]] = {}
         for transfer in transfers:
             for cell in transfer.cells:
-                row, column = self._position(cell)
+                row, column = self._positions[cell.id]
                 runs.setdefault((transfer.kind, row, transfer.first), []).append(column)
                 if self._held[row].get(column) is not cell:
                     self._held[row][column] = cell
@@ -87,9 +89,11 @@ class BufferMap:
             page = self._number_of[row] // _MOST_ROWS * _MOST_ROWS
             self._top = max(0, min(page, len(self._rows) - _MOST_ROWS))
         if columns[0] < self._left or columns[-1] >= self._left + self._shown:
-            self._left, self._drawn = min(columns[0], self._columns.stop - self._shown), {}
+            left = min(columns[0], self._columns.stop - self._shown)
+            if left != self._left:
+                self._left, self._drawn = left, {}
 
-        rings = []
+        rings: Placed = []
         for (kind, row, _), columns in runs.items():
             line = self._number_of[row] - self._top
             first = max(min(columns) - self._left, 0)
@@ -119,10 +123,10 @@ class BufferMap:
         drawn = [text(self._margin - 5, height / 2 + 3, label, 9, text_anchor="end", opacity=0.65)]
         for i in range(self._shown):
             x = round(self._margin + i * width, 1)
-            cell = held.get(self._left + i)
-            drawn.append(
-                self._painter.lane(cell, x, width, height) if cell else _empty(x, width, height)
-            )
+            if cell := held.get(self._left + i):
+                drawn.append(self._painter.cell(cell, x, width, height, self._font))
+            else:
+                drawn.append(_empty(x, width, height))
         return "".join(drawn)
 
 
@@ -164,7 +168,7 @@ def _row_label(row: RowKey) -> str:
 
 @lru_cache(maxsize=1024)
 def _empty(x: float, width: float, height: float) -> str:
-    return f'<rect class="empty" x="{x:g}" width="{width - 1.5:g}" height="{height:g}" rx="3"/>'
+    return f'<rect class="empty" x="{x:g}" width="{width - 1.5:g}" height="{height:g}" rx="1.5"/>'
 
 
 def _ring(kind: str, width: float, height: float) -> str:

@@ -4,6 +4,7 @@ Each row of an input has a colour, which a lane keeps while it is moved, widened
 constants. A lane computed from several origins is lilac, with a band of their colours.
 """
 
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -12,7 +13,8 @@ from neonbook.lanes.flow import Flow, Lane
 from neonbook.pictures import palette
 
 
-class Origin(NamedTuple):
+@dataclass(eq=False, slots=True)  # hashed by identity, which is quick
+class Origin:
     """What is known of where a byte came from."""
 
     colours: int  # a bit for each of `palette.ORIGINS`
@@ -22,6 +24,11 @@ class Origin(NamedTuple):
 
 CONSTANT = Origin(0, frozenset(), None)
 UNKNOWN = Origin(0, frozenset("?"), None)
+
+_STROKES = {fill: palette.blend(fill, "#303050", 0.2) for fill in palette.ORIGINS}
+_STROKES |= {
+    fill: palette.blend(fill, "#303050", 0.42) for fill in (palette.MIXED, palette.CONSTANT)
+}
 
 
 class Look(NamedTuple):
@@ -50,22 +57,20 @@ class Origins:
     def look(self, lane: Lane) -> Look:
         """Return the fills and labels of a lane."""
         origins = self._bytes[lane.id]
-        if origins not in self._looks:
-            self._looks[origins] = self._look(origins)
-        return self._looks[origins]
+        return self._looks.get(origins) or self._looks.setdefault(origins, self._look(origins))
 
     def stroke(self, lane: int, byte: int) -> str:
         """Return the colour of an arrow that leaves from a byte of a lane."""
-        return _stroke(_fill(self._bytes[lane][byte]))
+        return _STROKES[_fill(self._bytes[lane][byte])]
 
     def _trace_back(self, lane: Lane) -> tuple[Origin, ...]:
         size, parts = len(lane.data), lane.parts
         if not parts:
-            if lane.step >= 0:
+            if lane.step >= 0 or self._flow.is_scalar(lane):
                 return (UNKNOWN if parts is None else CONSTANT,) * size
             row = self._rows.setdefault(self._row_of(lane), len(self._rows))
             colour = 1 << row % len(palette.ORIGINS)
-            return (Origin(colour, frozenset([lane.name or "lane"]), lane.id),) * size
+            return (Origin(colour, frozenset([lane.name] if lane.name else []), lane.id),) * size
         origins: tuple[Origin, ...] = ()
         for source, first, count in parts:
             origins += self._bytes[source][first : first + count]
@@ -82,22 +87,26 @@ class Origins:
 
     def _look(self, origins: tuple[Origin, ...]) -> Look:
         runs = [origin for origin, _ in groupby(origins)]
-        fills = tuple(map(_fill, origins))
+        fills = tuple(map(_fill, origins if len(runs) > 1 else runs))
         fills = fills[:1] if len(set(fills)) == 1 else fills
         lanes = [self._flow.lanes[origin.lane] for origin in runs if origin.lane is not None]
         if len(lanes) == len(runs):
-            first, more = lanes[0], "…" * (len(lanes) > 1)
-            indices = [",".join(map(str, lane.index[-2:])) for lane in lanes]
-            labels = (" ".join(lane.place for lane in lanes), first.place + more)
-            return Look(fills, (), (*labels, " ".join(indices), indices[0] + more))
+            return Look(fills, (), _places(lanes) if lanes[0].name else ())
         mixture = _mixture(frozenset(runs))
-        names = sorted(mixture.names)
         band = [c for i, c in enumerate(palette.ORIGINS) if mixture.colours >> i & 1]
-        labels = (" ".join(names), " ".join(name[:1] for name in names))
+        labels = (", ".join(sorted(mixture.names)),)
         return Look(fills, tuple(band) if palette.MIXED in fills else (), labels)
 
 
-@lru_cache(maxsize=1024)
+def _places(lanes: list[Lane]) -> tuple[str, ...]:
+    indices = [",".join(map(str, lane.index[-2:])) for lane in lanes]
+    if len(lanes) == 1:
+        return lanes[0].place, ",".join(map(str, lanes[0].index)), indices[0]
+    places = [lane.place for lane in lanes]
+    return " ".join(places), places[0] + "…", " ".join(indices), indices[0] + "…"
+
+
+@lru_cache(maxsize=256)
 def _mixture(origins: frozenset[Origin]) -> Origin:
     sources = origins - {CONSTANT}
     if len(sources) <= 1:
@@ -105,14 +114,15 @@ def _mixture(origins: frozenset[Origin]) -> Origin:
     colours = 0
     for origin in sources:
         colours |= origin.colours
-    return Origin(colours, frozenset().union(*(origin.names for origin in sources)), None)
+    return _mixed(colours, frozenset().union(*[origin.names for origin in sources]))
+
+
+@lru_cache(maxsize=1024)
+def _mixed(colours: int, names: frozenset[str]) -> Origin:
+    return Origin(colours, names, None)
 
 
 def _fill(origin: Origin) -> str:
     if origin.lane is not None:
         return palette.ORIGINS[origin.colours.bit_length() - 1]
     return palette.MIXED if origin.colours else palette.CONSTANT
-
-
-def _stroke(fill: str) -> str:
-    return palette.blend(fill, "#303050", 0.2 if fill in palette.ORIGINS else 0.42)

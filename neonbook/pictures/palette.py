@@ -1,7 +1,7 @@
 """The course's colours. Each means one thing, and reads on a light or a dark page.
 
-The strong colours are Okabe and Ito's and the origin fills Paul Tol's, both chosen to stay apart
-under colour blindness. A picture still always says in text, shape or dash what it says in colour.
+The strong colours are Okabe and Ito's and the origin fills mostly Paul Tol's, chosen to stay
+apart under colour blindness. A picture also says in text, shape or dash what it says in colour.
 """
 
 from functools import cache
@@ -18,7 +18,7 @@ WRONG = "#d55e00"  # a fault, a mismatch or a value that was cut off, and nothin
 PADDING = "#999999"
 
 # Where a value came from: the fill of a lane or a cell, one for each source row in turn.
-ORIGINS = ("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#aaaa00")
+ORIGINS = ("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#b595dc")
 MIXED = "#ddd6f0"  # computed from several origins
 CONSTANT = "#e6e6e6"  # no origin: constants and padding
 
@@ -30,7 +30,7 @@ SERIES = (INPUT, WEIGHTS, OUTPUT, ACCUMULATOR, PADDING)
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 
 # For `matplotlib.pyplot.style.use(STYLE)`.
-STYLE: dict[str, Any] = {
+STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.facecolor": "none",
     "axes.grid": True,

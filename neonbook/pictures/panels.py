@@ -30,7 +30,7 @@ def photograph(height: int = 300, *, grey: bool = False) -> np.ndarray:
     >>> photograph(150).shape
     (150, 128, 3)
     """
-    with get_sample_data("grace_hopper.jpg") as file, Image.open(file) as original:
+    with Image.open(str(get_sample_data("grace_hopper.jpg", asfileobj=False))) as original:
         size = (max(1, original.width * height // original.height), height)
         return np.array(original.convert("L" if grey else "RGB").resize(size))
 
@@ -154,6 +154,19 @@ def grid(
     body = moved(2, 2, body + _outlines(boxes, width, height))
     rows, columns = labels.shape
     return captioned(Picture(body, columns * width + 4, rows * height + 4, "a matrix"), caption)
+
+
+def with_row_names(cells: Picture, names: Iterable[object]) -> Picture:
+    """Return an uncaptioned `grid` with a name to the left of each row."""
+    labels = [str(name) for name in names]
+    pitch, margin = (cells.height - 4) / len(labels), 6.2 * max(map(len, labels)) + 4
+    body = "".join(
+        text(margin - 3, (row + 0.5) * pitch + 5.5, label, 10, text_anchor="end")
+        for row, label in enumerate(labels)
+    )
+    return Picture(
+        body + moved(margin, 0, cells.body), cells.width + margin, cells.height, cells.alt
+    )
 
 
 def table(

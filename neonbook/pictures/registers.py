@@ -12,13 +12,14 @@ from neonbook.lanes.trace import Register, Trace
 from neonbook.operators.checks import one_of
 from neonbook.pictures.origins import Look, Origins
 from neonbook.pictures.readings import READINGS, reading
-from neonbook.pictures.svg import CHARACTER_WIDTH, Picture, escape, moved, stack, text
+from neonbook.pictures.svg import CHARACTER_WIDTH, Picture, escape, moved, stack
 
 BYTE_WIDTH = 27  # so that two whole registers fit side by side
 LANE_HEIGHT = 38
 STYLE = f"<style>{files(__package__).joinpath('lanes.css').read_text()}</style>"
 
 
+@lru_cache(maxsize=1024)
 def fitted(characters: int, width: float, largest: float) -> float:
     """Return the font size at which text fits a lane."""
     return round(min(largest, (width - 4) / (CHARACTER_WIDTH * max(characters, 1))), 1)
@@ -37,35 +38,48 @@ class LanePainter:
         self.origins = Origins(flow)
         self._read_as = one_of("read_as", read_as, READINGS)
 
-    def lane(self, lane: Lane, x: float, width: float, height: float = LANE_HEIGHT) -> str:
-        """Draw one lane. A short one has no room to name its origin."""
-        value = reading(lane.data, lane.dtype, self._read_as)
-        return (
-            f'<g data-lane="{lane.id}" transform="translate({x:g})">'
-            f"{_face(self.origins.look(lane), width, height)}{_value(value, width, height)}</g>"
-        )
+    def value(self, lane: Lane) -> str:
+        """Return the text of a lane's value."""
+        return reading(lane.data, lane.dtype, self._read_as)
+
+    def cell(self, lane: Lane, x: float, width: float, height: float, font: float) -> str:
+        """Draw a lane with no label, and with no value either if `font` is 0."""
+        look = self.origins.look(lane)
+        value = _value(self.value(lane), width, height / 2 + 0.35 * font, font) if font else ""
+        face = _face(look.fills, look.band, width, height)
+        return f'<g data-lane="{lane.id}" transform="translate({x})">{face}{value}</g>'
 
     def row(self, lanes: Sequence[Lane], byte_width: float = BYTE_WIDTH) -> str:
         """Draw lanes from left to right, lane 0 first, as they lie in memory."""
-        width = len(lanes[0].data) * byte_width
-        drawn = "".join([self.lane(lane, i * width, width) for i, lane in enumerate(lanes)])
-        return drawn + _ruler(tuple([lane.index[-1] for lane in lanes]), width)
+        width, drawn = len(lanes[0].data) * byte_width, []
+        for i, lane in enumerate(lanes):
+            drawn.append(
+                f'<g data-lane="{lane.id}" transform="translate({i * width})">'
+                f"{_labelled(self.origins.look(lane), width)}"
+                f"{_value(self.value(lane), width, 22, 13)}</g>"
+            )
+        return "".join(drawn) + _ruler(tuple([lane.index[-1] for lane in lanes]), width)
 
 
 @lru_cache(maxsize=4096)
-def _face(look: Look, width: float, height: float) -> str:
-    inner, tall = width - 1.5, height == LANE_HEIGHT
-    slices = _slices(look.fills, inner, 0, height) if len(look.fills) > 1 else ""
-    band = _slices(look.band, inner, height - (4 if tall else 2), 4 if tall else 2)
-    fill = f'fill="{look.fills[0]}"' + ' fill-opacity="0"' * bool(slices)
-    face = f'<rect class="face" width="{inner:g}" height="{height:g}" rx="3" {fill}/>'
-    label = next((label for label in look.labels if fitted(len(label), width, 9) >= 7), "")
-    if tall and label:
-        size = fitted(len(label), width, 9)
-        band += text(
-            inner / 2, height - (7 if look.band else 5), label, size, **{"class": "origin"}
-        )
-    return slices + face + band
+def _labelled(look: Look, width: float) -> str:
+    face = _face(look.fills, look.band, width, LANE_HEIGHT)
+    for label in look.labels:
+        if label and (size := fitted(len(label), width, 9)) >= 7:
+            position = f'x="{width / 2 - 0.75}" y="{32 if look.band else 34}" font-size="{size}"'
+            return f'{face}<text class="origin" {position}>{escape(label)}</text>'
+    return face
+
+
+@lru_cache(maxsize=1024)
+def _face(fills: tuple[str, ...], band: tuple[str, ...], width: float, height: float) -> str:
+    inner, band_height = width - (1.5 if width > 9 else 0.5), min(4, height / 6)
+    slices = _slices(fills, inner, 0, height) if len(fills) > 1 else ""
+    fill = 'fill-opacity="0"' if slices else f'fill="{fills[0]}"'
+    face = (
+        f'<rect class="face" width="{inner:g}" height="{height:g}" rx="{height / 12:.1f}" {fill}/>'
+    )
+    return slices + face + _slices(band * (width > 20), inner, height - band_height, band_height)
 
 
 def _slices(colours: Sequence[str], width: float, y: float, height: float) -> str:
@@ -77,13 +91,10 @@ def _slices(colours: Sequence[str], width: float, y: float, height: float) -> st
 
 
 @lru_cache(maxsize=4096)
-def _value(value: str, width: float, height: float) -> str:
-    largest = min(13, height - 4)
-    size = fitted(len(value), width, largest)
-    if size < 5.5 and height < LANE_HEIGHT:
-        return ""
-    y = 21 if height == LANE_HEIGHT else height / 2 + 0.35 * largest
-    position = f'x="{width / 2 - 0.75:g}" y="{y:g}" font-size="{size:g}"'
+def _value(value: str, width: float, y: float, largest: float) -> str:
+    position = (
+        f'x="{width / 2 - 0.75:g}" y="{y:g}" font-size="{fitted(len(value), width, largest)}"'
+    )
     return f'<text class="value" {position} data-room="{width:g} {largest:g}">{value}</text>'
 
 
@@ -93,6 +104,7 @@ def _ruler(indices: tuple[int, ...], width: float) -> str:
     return f'<g class="ruler">{"".join(marks)}</g>'
 
 
+@lru_cache(maxsize=1024)
 def heading(name: str, kind: str, x: float = 0, y: float = 0, anchor: str = "start") -> str:
     """Draw a name in bold, followed by its type."""
     bold = f'<tspan font-weight="bold">{escape(name[:32])} </tspan>' if name else ""
@@ -117,12 +129,14 @@ def register_picture(value: Any, name: str = "", *, read_as: str = READINGS[0]) 
     <Picture: v int32x4_t>
     """
     several = isinstance(value, list) and all(isinstance(item, Register) for item in value)
-    registers = [_without_history(item, name) for item in (value if several else [value])]
-    flow = Flow(Trace("registers", registers=registers))
+    registers = [_as_register(item) for item in (value if several else [value])]
+    # With no name and no history, a lane shows its value alone.
+    bare = [Register("", r.dtype, r.data, ((),) * len(r.sources)) for r in registers]
+    flow = Flow(Trace("registers", registers=bare))
     rows = [flow.register(id) for id in range(len(registers))]
     painter, pictures = LanePainter(flow, read_as), []
     for register, lanes in zip(registers, rows, strict=True):
-        title, kind, size = register.name, type_name(register), len(register.data)
+        title, kind, size = name or register.name, type_name(register), len(register.data)
         byte_width = min(BYTE_WIDTH, 900 / size)
         drawn = moved(0, 18, painter.row(lanes, byte_width))
         body = f'<g class="nb-lanes">{STYLE}{heading(title, kind, 0, 12)}{drawn}</g>'
@@ -131,13 +145,13 @@ def register_picture(value: Any, name: str = "", *, read_as: str = READINGS[0]) 
     return stack(pictures, 6)
 
 
-def _without_history(value: Any, name: str) -> Register:
+def _as_register(value: Any) -> Register:
     if isinstance(value, Register):
-        return Register(name or value.name, value.dtype, value.data, ((),) * len(value.sources))
+        return value
     lanes = np.atleast_1d(value)
     if lanes.ndim != 1 or lanes.dtype.kind not in "iuf" or not 0 < lanes.nbytes <= 64:
         raise ValueError(
             f"value must be one row of numbers of at most 64 bytes, not {lanes.dtype}{lanes.shape}"
         )
     data = lanes.astype(lanes.dtype.newbyteorder("<")).tobytes()
-    return Register(name, lanes.dtype.name, data, ((),) * len(lanes))
+    return Register("", lanes.dtype.name, data, ((),) * len(lanes))

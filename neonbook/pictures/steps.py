@@ -9,7 +9,6 @@ from neonbook.pictures.registers import BYTE_WIDTH, LANE_HEIGHT, LanePainter, he
 WIDTH = 900
 _GAP = 30  # between registers side by side
 _LABEL = 17  # the height of a line that names a register
-_SHELF_BYTES = 32
 _MOST_BYTES = 64  # a longer copy shows its start; the memory map shows the rest
 _MOST_SHELVES = 3
 
@@ -54,7 +53,8 @@ class StepPainter:
             below, height = self._column(outputs, top, labels)
         else:
             above, bottom = self._shelves(inputs, 0, labels, label_first=True)
-            top = bottom + 76 * bool(inputs and outputs)
+            crowded = sum(row.size for row in inputs + outputs) > 80
+            top = bottom + (48 if crowded else 76) * bool(inputs and outputs)
             below, height = self._shelves(outputs, top, labels, label_first=False)
         rows = [(x, y, self._row(row)) for x, y, row in above + below]
         return [(0, 0, self._arrows(above, below, bottom, top)), *rows, *labels], height
@@ -67,14 +67,17 @@ class StepPainter:
         if not transfer.cells:
             return []
         width = len(transfer.cells[0].data)
-        cells, count = transfer.cells[: _MOST_BYTES // width], _SHELF_BYTES // width
+        cells, count = transfer.cells[: _MOST_BYTES // width], 16 // width
         runs = [cells[i : i + count] for i in range(0, len(cells), count)]
         return [Row(run, run[0].place + "…" * (len(run) > 1), "in memory") for run in runs]
 
     def _row(self, row: Row) -> str:
         key = tuple([lane.id for lane in row.lanes])
         if key not in self._drawn:
-            self._drawn[key] = self._painter.row(row.lanes)
+            # Arrows pass behind a row, even a dimmed one.
+            size = f'width="{row.size * BYTE_WIDTH - 1.5:g}" height="{LANE_HEIGHT}"'
+            backing = f'<rect class="backing" {size} rx="3" fill="#fff"/>'
+            self._drawn[key] = backing + self._painter.row(row.lanes)
         return self._drawn[key]
 
     @staticmethod
@@ -102,7 +105,7 @@ class StepPainter:
             for row in shelf:
                 placed.append((x, y + _LABEL * label_first, row))
                 baseline = y + 12 if label_first else y + LANE_HEIGHT + 14
-                labels.append((x, baseline, heading(row.name, row.kind)))
+                labels.append((x, baseline, f'<g class="halo">{heading(row.name, row.kind)}</g>'))
                 x += _width([row]) + _GAP
             y += LANE_HEIGHT + _LABEL
         return placed, y
@@ -117,18 +120,18 @@ class StepPainter:
         for x, y, row in below:
             size = len(row.lanes[0].data)
             for i, lane in enumerate(row.lanes):
-                at = i * size
+                at = x + i * size * BYTE_WIDTH
                 for source, first, count in lane.parts or ():
                     if source in starts:
                         left, start = starts[source]
                         leave = left + (first + count / 2) * BYTE_WIDTH
-                        arrive = x + (at + (count if lane.copied else size) / 2) * BYTE_WIDTH
+                        arrive = at + (count if lane.copied else size) * BYTE_WIDTH / 2
                         arrows.append(
                             f'<path class="arrow" data-lane="{lane.id}" data-from="{source}" '
                             f'stroke="{stroke(source, first)}" '
                             f'd="{_curve(leave, start, bend, arrive, straighten, y)}"/>'
                         )
-                    at += count * lane.copied
+                    at += count * BYTE_WIDTH * lane.copied
         return "".join(arrows)
 
 
@@ -148,7 +151,7 @@ def _side_label(name: str, kind: str) -> str:
 def _curve(
     leave: float, start: float, bend: float, arrive: float, straight: float, end: float
 ) -> str:
-    """Return an arrow that crosses sideways only between `bend` and `straight`, clear of any row."""
+    """Return an arrow that goes sideways only between `bend` and `straight`, clear of rows."""
     a, b, turn = leave - 0.75, arrive - 0.75, (straight - bend) * 0.25
     curve = f"C{a:g} {bend + turn:g} {b:g} {straight - 8 - turn:g} {b:g} {straight - 8:g}"
     return f"M{a:g} {start:g}V{bend:g}{curve}V{end - 1.5:g}m-3-4.5l3 4.5 3-4.5"

@@ -25,7 +25,8 @@ _FONTS = [
     for face in ("", "-Bold", "Mono", "Mono-Bold")
 ]
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LARGEST_PNG = 120_000  # bytes; above it a picture holds a photograph, which JPEG stores better
+_SMALL_AREA = 150_000  # a larger picture is stored less finely, to keep notebooks small
+_LARGEST_PNG = 80_000  # bytes; above it a bitmap is a photograph, which JPEG stores better
 
 
 def escape(value: object) -> str:
@@ -104,11 +105,14 @@ class Picture:
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         # A bitmap is the one form that both GitHub and an untrusted notebook show.
-        image, file, kind = Image.open(io.BytesIO(self.png())), io.BytesIO(), "png"
-        image.quantize().save(file, kind)
-        if file.tell() > _LARGEST_PNG or "data:image/jpeg" in self.body:
+        zoom = 2 if self.width * self.height < _SMALL_AREA else 1.5
+        has_bitmap = "<image " in self.body
+        image, file, kind = Image.open(io.BytesIO(self.png(zoom))), io.BytesIO(), "png"
+        image.quantize(256 if has_bitmap else 64).save(file, kind)
+        if has_bitmap and file.tell() > _LARGEST_PNG:
             file, kind = io.BytesIO(), "jpeg"
-            Image.open(io.BytesIO(self.on_paper(0).png(1.5))).convert("RGB").save(file, kind)
+            paper = Image.new("RGBA", image.size, "white")
+            Image.alpha_composite(paper, image).convert("RGB").save(file, kind, quality=60)
         mime = f"image/{kind}"
         data = {"text/plain": repr(self), mime: file.getvalue()}
         return data, {mime: {"width": round(self.width), "alt": self.alt}}

@@ -19,6 +19,7 @@ from neonbook.widgets.stepper import Stepper, View, exporting
 
 _STYLE = f"<style>{files(__package__).joinpath('explorer.css').read_text()}</style>"
 _MOST_BUTTON_CHARACTERS = 48  # longer lists of options become a drop-down
+_NONE = object()  # stands for the choice None, which to ipywidgets means that nothing is chosen
 
 # A row of things side by side, or a stepper.
 Row = list[Any] | View
@@ -28,7 +29,9 @@ class Explanation(str):
     """Why a setting of the controls cannot be drawn, or a warning about it."""
 
 
-def control(name: str, choices: Any, value: Any = None) -> ipywidgets.Widget:
+def control(
+    name: str, choices: Any, value: Any = None, *, slider: bool = False
+) -> ipywidgets.Widget:
     """Make the usual control for `choices`, labelled `name` and starting at `value`.
 
     Parameters
@@ -39,6 +42,8 @@ def control(name: str, choices: Any, value: Any = None) -> ipywidgets.Widget:
         if there are many), and a bool a check box.
     value : optional
         By default the first choice.
+    slider : bool, optional
+        Make a slider of a list or a dict too.
 
     Examples
     --------
@@ -50,7 +55,8 @@ def control(name: str, choices: Any, value: Any = None) -> ipywidgets.Widget:
     if not isinstance(choices, range | tuple | list | dict):
         raise TypeError(f"{name} must be a widget, range, tuple, list, dict or bool: {choices!r}")
     options = list(choices.items()) if isinstance(choices, dict) else [(str(c), c) for c in choices]
-    if isinstance(choices, range | tuple):
+    options = [(label, _NONE if choice is None else choice) for label, choice in options]
+    if slider or isinstance(choices, range | tuple):
         kind = ipywidgets.SelectionSlider
     elif sum(len(label) + 2 for label, _ in options) <= _MOST_BUTTON_CHARACTERS:
         kind = ipywidgets.ToggleButtons
@@ -112,7 +118,8 @@ class Explorer(ipywidgets.VBox):
     @property
     def values(self) -> dict[str, Any]:
         """The value of each control."""
-        return {name: getattr(widget, _trait(widget)) for name, widget in self.controls.items()}
+        values = {name: getattr(widget, _trait(widget)) for name, widget in self.controls.items()}
+        return {name: None if value is _NONE else value for name, value in values.items()}
 
     def set(self, **values: Any) -> None:
         """Move several controls, and redraw once."""
@@ -121,7 +128,11 @@ class Explorer(ipywidgets.VBox):
         self._held = True
         try:
             for name, value in values.items():
-                setattr(self.controls[name], _trait(self.controls[name]), value)
+                setattr(
+                    self.controls[name],
+                    _trait(self.controls[name]),
+                    _NONE if value is None else value,
+                )
         finally:
             self._held = False
             self._redraw()
@@ -135,10 +146,11 @@ class Explorer(ipywidgets.VBox):
         return stack(rows).on_paper()
 
     def _settings(self) -> str:
-        return "   ·   ".join(
-            f"{widget.description or name}: {getattr(widget, 'label', widget.value)}"
-            for name, widget in self.controls.items()
-            if widget.has_trait("description") and widget.has_trait("value")
+        # No-break spaces keep each setting on one line.
+        return "  ·  ".join(
+            f"{w.description or name}: {_label(w)}".replace(" ", "\u00a0")
+            for name, w in self.controls.items()
+            if w.has_trait("description") and w.has_trait("value")
         )
 
     def _redraw(self, _change: object = None) -> None:
@@ -156,31 +168,41 @@ class Explorer(ipywidgets.VBox):
 
         children: list[ipywidgets.Widget] = [self._bar]
         spare_panels, spare_steppers = iter(self._panels[:]), iter(self._steppers[:])
+        views = []
         for part in _parts(self.rows):
-            if isinstance(part, View):
-                if stepper := next(spare_steppers, None):
-                    stepper.show(part)
-                else:
-                    self._steppers.append(stepper := Stepper(part))
-                children.append(stepper)
-            else:
+            if not isinstance(part, View):
                 if not (panel := next(spare_panels, None)):
                     self._panels.append(panel := ipywidgets.HTML())
                 panel.value = part
                 children.append(panel)
+            elif stepper := next(spare_steppers, None):
+                views.append((stepper, part))
+                children.append(stepper)
+            else:
+                self._steppers.append(Stepper(part))
+                children.append(self._steppers[-1])
         self.children = children
+        for stepper, view in views:  # last, so that the browser paints the panels meanwhile
+            stepper.show(view)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         if exporting():
             parts = _parts([[self._settings()], *self.rows])
             page = "".join(part.html() if isinstance(part, View) else part for part in parts)
-            return {"text/plain": repr(self), "text/html": _STYLE + page}
+            return {"text/plain": repr(self), "text/html": _STYLE + page}, {}
         data, metadata = self.picture()._repr_mimebundle_()
         return data | super()._repr_mimebundle_(**kwargs), metadata
 
 
 def _trait(widget: ipywidgets.Widget) -> str:
     return "image" if widget.has_trait("image") else "value"
+
+
+def _label(widget: ipywidgets.Widget) -> str:
+    if not isinstance(getattr(widget, "index", None), int):
+        return str(widget.value)
+    option = list(widget.options)[widget.index]
+    return str(option[0] if isinstance(option, tuple) else option)
 
 
 def _rows(things: Any) -> Iterator[Row]:

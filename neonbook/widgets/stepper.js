@@ -1,6 +1,7 @@
 // Plays a film that Python drew (pictures/film.py). Nothing here lays out a lane or an arrow.
 
 const PLAY_INTERVAL = 700; // milliseconds
+const REST = 120; // so long with no input, and the reader has stopped
 const icon = (path) => `<svg viewBox="0 0 12 12" aria-hidden="true"><path d="${path}"/></svg>`;
 const PLAY = icon("M2 0l10 6-10 6z");
 const PAUSE = icon("M1 0h4v12H1zM7 0h4v12H7z");
@@ -40,7 +41,7 @@ async function unpack(bytes) {
 
 function laneOf(film, id) {
   const [name, index, dtype, hex, step, copied, parts] = film.lanes[id];
-  return { place: `${name || "lane"}[${index}]`, dtype, hex, step, copied, parts };
+  return { place: index ? `${name || "lane"}[${index}]` : name || "a number", dtype, hex, step, copied, parts };
 }
 
 // The twin of Flow.ancestors: for each lane that `id` came from, a bit for each byte that counts.
@@ -354,7 +355,7 @@ async function mountPage() {
 function render({ model, el }) {
   const names = ["step", "chosen", "read_as"];
   const state = () => Object.fromEntries(names.map((name) => [name, model.get(name)]));
-  let pause, sending, loading;
+  let pause, rest, sending, loading;
   // The kernel hears of a step only once the reader rests, so stepping never waits for it.
   const stepper = new Stepper(el, (now) => {
     clearTimeout(pause);
@@ -363,7 +364,7 @@ function render({ model, el }) {
       for (const name of names) model.set(name, now[name]);
       model.save_changes();
       sending = false;
-    }, 120);
+    }, REST);
   });
   async function load() {
     clearTimeout(pause);
@@ -374,9 +375,14 @@ function render({ model, el }) {
     stepper.load(film, state());
   }
   model.on("change:film", load);
+  model.on("msg:custom", (news) => {
+    clearTimeout(rest);
+    stepper.root.classList.toggle("stale", news === "stale");
+    if (news === "stale") rest = setTimeout(() => model.send("draw"), REST);
+  });
   for (const name of names) model.on(`change:${name}`, () => sending || loading || stepper.show(state()));
   load();
-  return () => (clearTimeout(pause), stepper.close());
+  return () => (clearTimeout(pause), clearTimeout(rest), stepper.close());
 }
 
 export default { render };

@@ -8,7 +8,7 @@ from typing import Any
 import anywidget
 import traitlets
 
-from neonbook.lanes.flow import Lane
+from neonbook.lanes.flow import Flow, Lane
 from neonbook.lanes.trace import Trace
 from neonbook.operators.checks import one_of, whole_number
 from neonbook.pictures import panels
@@ -16,6 +16,9 @@ from neonbook.pictures.film import Film, first_use
 from neonbook.pictures.readings import READINGS
 from neonbook.pictures.svg import Picture
 from neonbook.widgets import stepper_page
+
+# A longer trace would hold up a slider, so it is drawn only when the slider stops.
+_LANES_DRAWN_AT_ONCE = 2000
 
 
 def exporting() -> bool:
@@ -35,6 +38,11 @@ class View:
         The lane to follow back, counted across the step's results and the cells that it stores.
     read_as : {"own type", "hex", "signed", "unsigned", "Q31", "float"}, optional
 
+    Attributes
+    ----------
+    chosen : Lane or None
+        The lane that is followed. It may be set to any lane of `flow`, even a later step's.
+
     Examples
     --------
     >>> import neonbook as nb, numpy as np
@@ -46,22 +54,21 @@ class View:
     def __init__(
         self,
         trace: Trace,
-        step: int | str | None = None,
+        step: int | str = 0,
         lane: int | None = None,
         read_as: str = READINGS[0],
     ) -> None:
         if not isinstance(trace, Trace):
             raise TypeError(f"trace must come from nb.trace(...), not be a {type(trace).__name__}")
         self.trace, self.read_as = trace, one_of("read_as", read_as, READINGS)
-        self.placed = step is not None or lane is not None
         count = len(trace.steps)
         if isinstance(step, str):
             step = first_use(trace.steps, step)
-        step = 0 if step is None else whole_number("step", step, -count, max(count - 1, 0))
+        step = whole_number("step", step, -count, max(count - 1, 0))
         self.step = step + count if step < 0 else step
         self.chosen: Lane | None = None
         if lane is not None:
-            lanes = self.film.flow.made_by(self.step) if count else []
+            lanes = self.flow.made_by(self.step) if count else []
             if not lanes:
                 raise ValueError(f"lane must be None, since step {self.step} makes no lanes")
             self.chosen = lanes[whole_number("lane", lane, 0, len(lanes) - 1)]
@@ -70,8 +77,12 @@ class View:
         return f"<View of {self.trace.title}, step {self.step}>"
 
     @cached_property
+    def flow(self) -> Flow:
+        return Flow(self.trace)
+
+    @cached_property
     def film(self) -> Film:
-        return Film(self.trace, self.read_as)
+        return Film(self.flow, self.read_as)
 
     @property
     def state(self) -> dict[str, Any]:
@@ -82,11 +93,11 @@ class View:
             "read_as": self.read_as,
         }
 
-    def picture(self) -> Picture:
-        """Return the step as a still picture."""
+    def picture(self, *, source: bool = True) -> Picture:
+        """Return the step as a still picture, with or without its lines of source."""
         if not self.trace.steps:
             return panels.note(f"{self.trace.title} called no intrinsics.")
-        return self.film.still(self.step, self.chosen)
+        return self.film.still(self.step, self.chosen, source)
 
     def html(self) -> str:
         """Return a working stepper as a fragment of HTML that needs no kernel or network."""
@@ -129,30 +140,49 @@ class Stepper(anywidget.AnyWidget):
 
     def __init__(self, trace: Trace | View, *args: Any, **kwargs: Any) -> None:
         self._view = view = trace if isinstance(trace, View) else View(trace, *args, **kwargs)
+        self._waiting: View | None = None
         super().__init__(film=stepper_page.packed(view.film, view.read_as), **view.state)
+        self.on_msg(self._draw_waiting)
 
     def __repr__(self) -> str:
         return f"<Stepper of {self._view.trace.title}: {len(self._view.trace.steps)} steps>"
 
     def show(self, view: View) -> None:
-        """Show another trace. One of the same length keeps the reader's place, unless told."""
-        before, self._view = self._view, view
+        """Show another view. If only the values differ from the last, the reader's place stays."""
+        self._waiting = view
+        lanes = sum(len(register.sources) for register in view.trace.registers)
+        if lanes > _LANES_DRAWN_AT_ONCE and view.trace is not self._view.trace:
+            self.send("stale")  # the browser answers once the controls rest
+        else:
+            self._draw_waiting()
+
+    def _draw_waiting(self, *_: Any) -> None:
+        if not (view := self._waiting):
+            return
+        before, self._view, self._waiting = self._view, view, None
+        same = view.trace is before.trace and view.read_as == before.read_as
+        if same:
+            view.flow, view.film = before.flow, before.film
         alike = len(view.trace.steps) == len(before.trace.steps)
-        alike = alike and len(view.film.flow.lanes) == len(before.film.flow.lanes)
+        alike = alike and len(view.flow.lanes) == len(before.flow.lanes)
         with self.hold_sync():
-            self.film = stepper_page.packed(view.film, view.read_as)
-            if view.placed or not alike:
+            if not same:
+                self.film = stepper_page.packed(view.film, view.read_as)
+            if not alike or view.state != before.state:
                 self.step, self.chosen = view.step, view.state["chosen"]
             if view.read_as != before.read_as:
                 self.read_as = view.read_as
+        self.send("fresh")  # even if the film is the same as before
 
     @property
     def view(self) -> View:
         """What the stepper shows now."""
+        self._draw_waiting()
         view = View(self._view.trace, self.step, read_as=self.read_as)
+        view.flow = self._view.flow
         if view.read_as == self._view.read_as:
             view.film = self._view.film
-        view.chosen = None if self.chosen is None else view.film.flow.lanes[self.chosen]
+        view.chosen = None if self.chosen is None else view.flow.lanes[self.chosen]
         return view
 
     def save(self, path: str | os.PathLike[str]) -> None:

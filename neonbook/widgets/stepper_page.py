@@ -23,7 +23,7 @@ _FRAME = "<!--frame-->"  # where the script puts a frame
 
 def packed(film: Film, read_as: str) -> bytes:
     """Return a film, with its source and its graph of lanes, as compressed JSON."""
-    trace = film.trace
+    trace, is_scalar = film.trace, film.flow.is_scalar
     used = list(dict.fromkeys(step.file for step in trace.steps))
     contents = {
         "title": trace.title,
@@ -34,14 +34,16 @@ def packed(film: Film, read_as: str) -> bytes:
         "frames": film.frames,
         "pieces": film.pieces,
         "tops": film.tops,
-        "screen": film.screen(_FRAME).svg().split(_FRAME),
+        "screen": film.screen(_FRAME, trace.title).svg().split(_FRAME),
         "slide": film.slide(_FRAME, trace.title).on_paper().svg().split(_FRAME),
         "lanes": [
-            (lane.name, lane.index, lane.dtype, lane.data.hex(), lane.step, lane.copied, lane.parts)
-            for lane in film.flow.lanes
+            (n.name, not is_scalar(n) and n.index, n.dtype, n.data.hex(), n.step, n.copied, n.parts)
+            for n in film.flow.lanes
         ],
     }
-    return zlib.compress(json.dumps(contents, separators=(",", ":")).encode(), 1)
+    return zlib.compress(
+        json.dumps(contents, separators=(",", ":"), check_circular=False).encode(), 1
+    )
 
 
 @lru_cache(maxsize=64)

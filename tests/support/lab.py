@@ -21,7 +21,7 @@ from playwright.sync_api import sync_playwright
 LAPTOP = {"width": 1366, "height": 768}
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE = 180  # seconds; generous, since nothing here is timed
-_NOTEBOOK = "jupyterapp.shell.currentWidget"
+_NOTEBOOK = "jupyterapp?.shell.currentWidget"
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "apputils-extension/themes": {"adaptive-theme": True},
@@ -50,6 +50,7 @@ def jupyter_lab(browser, folder):
         places += ["JUPYTERLAB_SETTINGS", "JUPYTERLAB_WORKSPACES"]
         command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
         command += ["--expose-app-in-browser", "--ip=127.0.0.1", "--port=0", "--log-level=ERROR"]
+        command += ["--LabApp.log_level=ERROR"]
         command += ["--LabApp.extension_manager=readonly", f"--ServerApp.root_dir={folder}"]
         environment = os.environ | {f"{name}_DIR": f"{home}/{name}_DIR" for name in places}
         server = subprocess.Popen(command, env=environment)
@@ -79,7 +80,7 @@ class Lab:
         page = self._browser.new_page(viewport=viewport, color_scheme=theme)
         page.set_default_timeout(PATIENCE * 1000)
         page.goto(f"{self._server['url']}lab/tree/{notebook}?reset&token={self._server['token']}")
-        kernel = f"window.{_NOTEBOOK}?.sessionContext?.session?.kernel".replace("app.", "app?.")
+        kernel = f"window.{_NOTEBOOK}?.sessionContext?.session?.kernel"
         page.wait_for_function(f"{kernel}?.status === 'idle'", polling=200)
         page.wait_for_selector("#jupyterlab-splash", state="detached")
         return page
@@ -88,10 +89,9 @@ class Lab:
     def run_all(page):
         """Run every cell and wait for the widgets. Raise if a cell fails."""
         page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-        errors = page.evaluate(
-            f"""{_NOTEBOOK}.model.toJSON().cells.flatMap(cell => cell.outputs ?? [])
-                .filter(output => output.ename).map(output => output.ename + ': ' + output.evalue)"""
-        )
+        cells = page.evaluate(f"{_NOTEBOOK}.model.toJSON().cells")
+        outputs = [output for cell in cells for output in cell.get("outputs", [])]
+        errors = [f"{error['ename']}: {error['evalue']}" for error in outputs if "ename" in error]
         assert not errors, errors
         page.wait_for_function(
             """!document.querySelector('.nb-stepper[hidden]')
@@ -106,8 +106,8 @@ class Lab:
         Path(prefix).parent.mkdir(parents=True, exist_ok=True)
         scroller = page.locator(".jp-NotebookPanel:visible .jp-WindowedPanel-outer")
         end, screen = scroller.evaluate(
-            "e => [[...e.querySelectorAll('.jp-Cell')].reduce((sum, c) => sum + c.offsetHeight, 0),"
-            " e.clientHeight]"
+            """e => [[...e.querySelectorAll('.jp-Cell')].reduce((n, c) => n + c.offsetHeight, 0),
+                     e.clientHeight]"""
         )
         paths = []
         for number, top in enumerate(range(0, end, screen - 40)):
