@@ -6,8 +6,8 @@ It makes each call between the plugin's markers, and describes each recording as
 import json
 import os
 import sys
+import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,18 +16,19 @@ import neonbook as nb
 from neonbook.bench.cases import prepare
 from neonbook.bench.libraries import load
 
-START, STOP = 0x7FFFFFF1, 0x7FFFFFF2  # no process has these ids
-
-
-def mark(marker: int) -> None:
-    with suppress(ProcessLookupError):
-        os.getpgid(marker)
+# umask is a cheap system call that cannot fail. It ignores the high bits, which are the markers.
+START, STOP = 0x7FFFE000 | 0o022, 0x7FFFF000 | 0o022
 
 
 def record(call: Callable[[], Any], **description: Any) -> None:
-    mark(START)
+    # Early calls load modules, pack weights, and run bytecode that CPython has yet to specialise.
+    patience = time.process_time() + 3
+    for _ in range(20):
+        if time.process_time() < patience:
+            call()
+    os.umask(START)
     call()
-    mark(STOP)
+    os.umask(STOP)
     with Path(os.environ["TRACE_FOLDER"], "recordings").open("a") as file:
         print(json.dumps(description), file=file)
 
@@ -36,10 +37,8 @@ def main(libraries: list[str], cases: list[str]) -> None:
     nb.set_num_threads(1)
     for case in cases:
         job = prepare(case)
-        ours = partial(job.ours, out=job.out)
-        ours()  # a first call loads modules and packs weights
         note = partial(record, case=case, outputs=job.out.size)
-        note(ours, who=f"neonbook {nb.backend()}")
+        note(partial(job.ours, out=job.out), who=f"neonbook {nb.backend()}")
         for library in filter(job.peers.__contains__, libraries):
             for way in job.peers[library](load(library, threads=1), 1):
                 if job.agrees(way.read(way.call()), job.out):

@@ -19,7 +19,7 @@ void *qemu_plugin_tb_get_insn(void *block, size_t index);
 const void *qemu_plugin_insn_data(void *instruction);
 uint64_t qemu_plugin_insn_vaddr(void *instruction);
 
-enum { GETPGID = 155, START = 0x7ffffff1, STOP = 0x7ffffff2, END = -1, NOBODY = -1 };
+enum { UMASK = 166, START = 0x7fffe012, STOP = 0x7ffff012, END = -1, NOBODY = -1 };
 typedef struct { uint64_t address; uint32_t word, block_length; } Instruction;
 
 static FILE *code, *trace;
@@ -43,8 +43,8 @@ static void on_translation(Id id, void *block) {
 }
 
 static void on_system_call(Id id, unsigned thread, int64_t number, uint64_t argument) {
-  if (number == GETPGID && argument == START) recorded_thread = thread;
-  if (number == GETPGID && argument == STOP) {
+  if (number == UMASK && argument == START) recorded_thread = thread;
+  if (number == UMASK && argument == STOP) {
     recorded_thread = NOBODY;
     fwrite(&(uint32_t){END}, 4, 1, trace);
     fflush(NULL);
