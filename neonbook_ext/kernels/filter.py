@@ -14,7 +14,6 @@ from cython.cimports.neonbook_ext.runtime import address_of, parallel_for
 from cython.cimports.width import VECTOR_BYTES
 
 from neonbook_ext.kernels.filter_across import (
-    BAND_ROWS,
     LONG_LINE,
     MAX_LINES,
     MAX_SIDE,
@@ -31,7 +30,7 @@ from neonbook_ext.kernels.filter_borders import (
 )
 from neonbook_ext.kernels.filter_down import ABSENT, Down, pass_down
 from neonbook_ext.kernels.filter_results import Result
-from neonbook_ext.kernels.filter_steps import TILE_ROWS
+from neonbook_ext.kernels.filter_steps import BAND_ROWS, TILE_ROWS
 
 # Scratch holds three planes of lines, a fourth for the pass between, and the patch.
 PATCH_PITCH = MAX_SIDE * VECTOR_BYTES
@@ -110,16 +109,14 @@ def filter_band(
         sum_rows[y] = row_sums + y * LONG_LINE
     for y in range(height):
         out_rows[y] = job.out + (top + y) * job.out_stride
-    constant_rows: cython.bint = (
-        image.border == CONSTANT and not 0 <= source_top <= image.height - count
-    )
+    constant_rows = image.border == CONSTANT and not 0 <= source_top <= image.height - count
 
     width = min(job.length, VECTOR_BYTES)
     reach = width * image.itemsize + (job.across.cols - 1) * image.pixel_bytes
     for column in range(first, last):
         x = min(column * VECTOR_BYTES, job.length - width)  # the last overlaps the one before
         begin = x * image.itemsize - job.before
-        outside: cython.bint = begin < 0 or begin + reach > image.width * image.pixel_bytes
+        outside = begin < 0 or begin + reach > image.width * image.pixel_bytes
         if outside or constant_rows or width < VECTOR_BYTES:
             step = patch_column(job, rows, source_top, count, begin, begin + reach, patch)
             pass_across(job.across, patch_rows, count, 0, step, scratch)
@@ -160,7 +157,7 @@ def filter_task(
 @cython.cfunc
 def down_from(planned: object) -> Down:
     kind, rows, taps, start, planes, digits, result = planned
-    multiplier, shift, reciprocal, negative, lift, size = result
+    multiplier, shift, reciprocal, negative, halved, lift, size = result
     return Down(
         kind=kind,
         rows=rows,
@@ -173,6 +170,7 @@ def down_from(planned: object) -> Down:
             shift=shift,
             reciprocal=reciprocal,
             negative=negative,
+            halved=halved,
             lift=lift,
             size=size,
         ),
@@ -181,13 +179,13 @@ def down_from(planned: object) -> Down:
 
 def run(plan: object, image: object, out: object, border: cython.int, value: int32_t) -> None:
     """Filter `image` into `out`, which is not empty; both have contiguous rows."""
-    (kind, cols, taps, start), between, down, nanoseconds = plan
+    (kind, cols, planes, taps), between, down, nanoseconds = plan
     job = cython.declare(Job)
     job.across = Across(
         kind=kind,
         cols=cols,
+        planes=planes,
         taps=cython.cast(cython.pointer[int16_t], address_of(taps)),
-        start=start,
     )
     job.down = down_from(down)
     job.between.kind = ABSENT

@@ -9,6 +9,7 @@ from cython.cimports.neon import *
 from cython.cimports.width import VECTOR_BYTES
 
 from neonbook_ext.kernels.filter_steps import (
+    BAND_ROWS,
     TILE_ROWS,
     add_byte_pair,
     fetch_ahead,
@@ -19,12 +20,12 @@ from neonbook_ext.kernels.filter_steps import (
 
 # What a line holds for each pixel.
 FOURS = 0  # that pixel and its neighbours, four to a 32-bit lane; each four has its own plane
-ROW_SUMS = 1  # the 16-bit sum of the row of taps
-GIVEN_SHORTS = 2  # the sums that the vertical pass is given, when it is called alone
-GIVEN_LONGS = 3
+ROW_SUMS = 1  # the 16-bit sum of a row of taps; a row too large is split among planes
+SIGNED_ROW_SUMS = 2
+GIVEN_SHORTS = 3  # the sums that the vertical pass is given, when it is called alone
+GIVEN_LONGS = 4
 
 MAX_SIDE = 9
-BAND_ROWS = 48  # the most output rows made from one filling of scratch
 MAX_LINES = BAND_ROWS + MAX_SIDE - 1 + TILE_ROWS
 SHORT_LANES = VECTOR_BYTES // 2
 LONG_LANES = VECTOR_BYTES // 4
@@ -35,8 +36,10 @@ PLANE_BYTES = MAX_LINES * LONG_LINE
 Across = cython.struct(
     kind=cython.int,
     cols=cython.int,
-    taps=cython.pointer[int16_t],  # two bytes in each
-    start=int16_t,  # what sums start from
+    planes=cython.Py_ssize_t,
+    taps=cython.pointer[
+        int16_t
+    ],  # for each plane: what its sums start from, then its taps, two bytes in each
 )
 
 
@@ -60,24 +63,36 @@ def zip_neighbours(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def sum_row(
+def sum_rows(
     cols: cython.int,
-    pixels: cython.pointer[uint8_t],
+    is_signed: cython.bint,
+    packed: cython.pointer[int16_t],
+    rows: cython.pointer[cython.pointer[uint8_t]],
+    count: cython.Py_ssize_t,
+    x: cython.Py_ssize_t,
     step: cython.Py_ssize_t,
-    taps: cython.pointer[int8x16_t],
-    start: int16x8_t,
-    line: cython.pointer[uint8_t],
+    lines: cython.pointer[uint8_t],
 ) -> cython.void:
+    start = vld1q_dup_s16(packed)
+    taps = cython.declare(int8x16_t[5])
+    for pair in range(cols // 2 + 1):
+        taps[pair] = vreinterpretq_s8_s16(vld1q_dup_s16(packed + 1 + pair))
+    pixels = cython.declare(uint8x16_t[2])
     sums = cython.declare(int16x8_t[2])
-    sums[0] = sums[1] = start
-    for pair in range(cols // 2):
-        left = vld1q_u8(pixels + 2 * pair * step)
-        right = vld1q_u8(pixels + (2 * pair + 1) * step)
-        add_byte_pair(sums, left, right, taps[pair])
-    last = vld1q_u8(pixels + (cols - 1) * step)
-    add_byte_pair(sums, last, last, taps[cols // 2])
-    for i in range(2):
-        vst1q_s16(cython.cast(cython.pointer[int16_t], line) + i * SHORT_LANES, sums[i])
+    for y in range(count):
+        window = rows[y] + x
+        fetch_ahead(window)
+        sums[0] = sums[1] = start
+        for pair in range(cols // 2 + 1):
+            pixels[0] = vld1q_u8(window + 2 * pair * step)
+            if pair < cols // 2:
+                pixels[1] = vld1q_u8(window + (2 * pair + 1) * step)
+            add_byte_pair(sums, pixels, taps[pair], is_signed, pair == cols // 2)
+        for i in range(2):
+            vst1q_s16(
+                cython.cast(cython.pointer[int16_t], lines + y * SHORT_LINE) + i * SHORT_LANES,
+                sums[i],
+            )
 
 
 @cython.cfunc
@@ -96,14 +111,13 @@ def slide_across(
         for y in range(count):
             fetch_ahead(rows[y] + x)
             zip_neighbours(cols, rows[y] + x, step, lines + y * LONG_LINE)
-    else:
-        taps = cython.declare(int8x16_t[5])
-        for pair in range(cols // 2 + 1):
-            taps[pair] = vreinterpretq_s8_s16(vld1q_dup_s16(stage.taps + pair))
-        start = vdupq_n_s16(stage.start)
-        for y in range(count):
-            fetch_ahead(rows[y] + x)
-            sum_row(cols, rows[y] + x, step, taps, start, lines + y * SHORT_LINE)
+        return
+    for plane in range(stage.planes):
+        packed = stage.taps + plane * (cols // 2 + 2)
+        if stage.kind == ROW_SUMS:
+            sum_rows(cols, False, packed, rows, count, x, step, lines + plane * PLANE_BYTES)
+        else:
+            sum_rows(cols, True, packed, rows, count, x, step, lines + plane * PLANE_BYTES)
 
 
 @cython.cfunc
@@ -123,7 +137,7 @@ def copy_sums(
         if stage.kind == GIVEN_SHORTS:
             load_shorts(shorts, cython.cast(cython.pointer[int16_t], rows[y] + x))
             for i in range(2):
-                lowered = vaddq_s16(shorts[i], vdupq_n_s16(stage.start))
+                lowered = vaddq_s16(shorts[i], vld1q_dup_s16(stage.taps))
                 vst1q_s16(
                     cython.cast(cython.pointer[int16_t], lines + y * SHORT_LINE) + i * SHORT_LANES,
                     lowered,

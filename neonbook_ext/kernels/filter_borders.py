@@ -1,4 +1,4 @@
-"""A filter's borders. Where windows leave the image, the passes read a small padded patch instead."""
+"""A filter's borders: where windows leave the image, the passes read a small padded patch."""
 
 import cython
 from cython.cimports.libc.string import memcpy, memset

@@ -33,6 +33,7 @@ from neonbook_ext.kernels.filter_steps import (
     add_dots,
     add_exact_products,
     add_short_pair,
+    longs_to_shorts,
     truncated_products,
 )
 
@@ -48,8 +49,8 @@ Down = cython.struct(
     rows=cython.int,
     taps=cython.pointer[int32_t],  # 32 bits for each row: four bytes, two shorts or one long
     start=int32_t,  # what sums start from: it makes up for any offset in the lines
-    planes=cython.int,
-    digits=cython.int,  # a tap too large for the dot product is split into digits, the highest first
+    planes=cython.Py_ssize_t,
+    digits=cython.Py_ssize_t,  # a tap too large for a byte is split into digits, the highest first
     result=Result,
 )
 
@@ -57,23 +58,23 @@ Down = cython.struct(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def add_shorts(
+def short_tile(
     rows: cython.int,
-    sums: cython.pointer[int16x8_t],
+    taps: cython.pointer[int16x8_t],
     lines: cython.pointer[uint8_t],
-    taps: cython.pointer[int32_t],
+    sums: cython.pointer[int16x8_t],
 ) -> cython.void:
-    tap = cython.declare(int16x8_t[9])
-    for i in range(rows):
-        tap[i] = vreinterpretq_s16_s32(vld1q_dup_s32(taps + i))
     for line in range(rows + TILE_ROWS - 1):
         for half in range(2):
             values = vld1q_s16(
                 cython.cast(cython.pointer[int16_t], lines + line * SHORT_LINE) + half * SHORT_LANES
             )
             for row in range(TILE_ROWS):
-                if 0 <= line - row < rows:
-                    sums[2 * row + half] = vmlaq_s16(sums[2 * row + half], values, tap[line - row])
+                i = 2 * row + half
+                if line == row:
+                    sums[i] = vmulq_s16(values, taps[0])
+                elif 0 < line - row < rows:
+                    sums[i] = vmlaq_s16(sums[i], values, taps[line - row])
 
 
 @cython.cfunc
@@ -97,8 +98,11 @@ def add_widened(
             )
             a, b = vld1q_s16(upper), vld1q_s16(upper + 2 * SHORT_LANES)
             for row in range(TILE_ROWS):
-                if -1 <= line - row < rows:
-                    add_short_pair(sums + 4 * row + 2 * half, a, b, pair[line - row + 1])
+                i = line - row  # a's tap
+                if -1 <= i < rows:
+                    add_short_pair(
+                        sums + 4 * row + 2 * half, a, b, pair[i + 1], i >= 0, i + 1 < rows
+                    )
 
 
 @cython.cfunc
@@ -143,20 +147,20 @@ def long_tile(
     lines: cython.pointer[uint8_t],
     sums: cython.pointer[int32x4_t],
 ) -> cython.void:
+    digits = stage.digits if kind == DOTS else 1
     for i in range(LONG_SUMS):
-        sums[i] = vdupq_n_s32(stage.start if stage.digits == 1 else 0)
-    if kind != DOTS:
-        add_longs(kind, rows, sums, lines, stage.taps)
-        return
+        sums[i] = vdupq_n_s32(stage.start if digits == 1 else 0)
     taps = stage.taps
-    for digit in range(stage.digits):
+    for digit in range(digits):
         if digit:
-            start = vdupq_n_s32(stage.start if digit == stage.digits - 1 else 0)
+            start = vdupq_n_s32(stage.start if digit == digits - 1 else 0)
             for i in range(LONG_SUMS):
                 sums[i] = vaddq_s32(vshlq_n_s32(sums[i], DIGIT_BITS), start)
-        for plane in range(stage.planes):
-            add_longs(DOTS, rows, sums, lines + plane * PLANE_BYTES, taps)
-            taps += rows
+        plane = lines
+        for _ in range(1 if kind == LONG else stage.planes):
+            add_longs(kind, rows, sums, plane, taps)
+            plane += PLANE_BYTES
+            taps += rows + 1 if kind == WIDENING else rows
 
 
 @cython.cfunc
@@ -171,17 +175,23 @@ def slide_down(
     count: cython.Py_ssize_t,
     x: cython.Py_ssize_t,
 ) -> cython.void:
+    short_taps = cython.declare(int16x8_t[9])
+    for i in range(rows if kind == SHORT else 0):
+        short_taps[i] = vreinterpretq_s16_s32(vld1q_dup_s32(stage.taps + i))
     shorts = cython.declare(int16x8_t[SHORT_SUMS])
     longs = cython.declare(int32x4_t[LONG_SUMS])
     for _ in range((count + TILE_ROWS - 1) // TILE_ROWS):
         if kind == SHORT:
-            for i in range(SHORT_SUMS):
-                shorts[i] = vdupq_n_s16(0)
-            add_shorts(rows, shorts, lines, stage.taps)
+            short_tile(rows, short_taps, lines, shorts)
             finish_shorts(stage.result, shorts, targets, x)
         else:
             long_tile(stage, kind, rows, lines, longs)
-            finish_longs(stage.result, longs, targets, x)
+            if kind == DOTS and stage.result.halved:
+                for i in range(SHORT_SUMS):
+                    shorts[i] = longs_to_shorts(longs[2 * i], longs[2 * i + 1])
+                finish_shorts(stage.result, shorts, targets, x)
+            else:
+                finish_longs(stage.result, longs, targets, x)
         lines += TILE_ROWS * (SHORT_LINE if kind in (SHORT, WIDENING) else LONG_LINE)
         targets += TILE_ROWS
 

@@ -1,4 +1,4 @@
-"""From a filter's sums to its results: divide exactly, without a divide, then saturate and store."""
+"""From a filter's sums to its results: divide exactly, without a divide, saturate and store."""
 
 import cython
 from cython.cimports.neon import *
@@ -27,6 +27,7 @@ Result = cython.struct(
     shift=cython.int,  # and then shift right
     reciprocal=cython.double,  # in their place, for sums of more than 32 bits
     negative=cython.bint,  # whether negative sums need care
+    halved=cython.bint,  # whether 32-bit sums may be narrowed first, which halves the dividing
     lift=int16_t,  # added after saturating to int16, to reach the range of uint16
     size=cython.int,  # bytes in a result; 0 leaves 32-bit sums in scratch, for another pass
 )

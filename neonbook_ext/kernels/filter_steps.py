@@ -4,11 +4,14 @@ import cython
 from cython.cimports.neon import *
 
 TILE_ROWS = 4  # output rows whose sums are in registers at once
-# NEON multiplies signed bytes by signed bytes, so it takes each pixel less 128.
+BAND_ROWS = 96  # the most output rows made from one filling of scratch
+# NEON multiplies a signed byte only by another, so with signed taps it takes each pixel less 128.
 PIXEL_OFFSET = 128
 DIGIT_BITS = 8  # of a tap in add_dots
 PRODUCT_SHIFT = 31  # the low bits that high_product_s32 drops
-DOT_COST = 1  # in instructions, for the planner
+# What add_dots and a 32-bit multiply-add cost, in instructions. The planner compares them.
+DOT_COST = 1
+MULTIPLY_COST = 1
 
 
 @cython.cfunc
@@ -39,29 +42,57 @@ def add_dots(sums: int32x4_t, fours: int8x16_t, taps: int8x16_t) -> int32x4_t:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def add_byte_pair(
-    sums: cython.pointer[int16x8_t], a: uint8x16_t, b: uint8x16_t, taps: int8x16_t
+def _add_bytes(
+    sums: cython.pointer[int16x8_t], pixels: uint8x16_t, tap: int8x16_t, is_signed: cython.bint
 ) -> cython.void:
-    """Add a × taps[0] + b × taps[1] to two registers. That much must fit int16 by itself."""
-    pixels, tap = _signed(a), vdupq_laneq_s8(taps, 0)
-    sums[0] = vmlal_s8(sums[0], vget_low_s8(pixels), vget_low_s8(tap))
-    sums[1] = vmlal_high_s8(sums[1], pixels, tap)
-    pixels, tap = _signed(b), vdupq_laneq_s8(taps, 1)
-    sums[0] = vmlal_s8(sums[0], vget_low_s8(pixels), vget_low_s8(tap))
-    sums[1] = vmlal_high_s8(sums[1], pixels, tap)
+    if is_signed:
+        lowered = _signed(pixels)
+        sums[0] = vmlal_s8(sums[0], vget_low_s8(lowered), vget_low_s8(tap))
+        sums[1] = vmlal_high_s8(sums[1], lowered, tap)
+    else:
+        factor = vreinterpretq_u8_s8(tap)
+        low = vmlal_u8(vreinterpretq_u16_s16(sums[0]), vget_low_u8(pixels), vget_low_u8(factor))
+        high = vmlal_high_u8(vreinterpretq_u16_s16(sums[1]), pixels, factor)
+        sums[0], sums[1] = vreinterpretq_s16_u16(low), vreinterpretq_s16_u16(high)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def add_byte_pair(
+    sums: cython.pointer[int16x8_t],
+    pixels: cython.pointer[uint8x16_t],
+    taps: int8x16_t,
+    is_signed: cython.bint,
+    alone: cython.bint,
+) -> cython.void:
+    """Add pixels[0] × taps[0] + pixels[1] × taps[1], which must fit int16, to two registers.
+
+    x86 multiplies in pairs, so the second tap is 0 if the first is `alone`.
+    """
+    _add_bytes(sums, pixels[0], vdupq_laneq_s8(taps, 0), is_signed)
+    if not alone:
+        _add_bytes(sums, pixels[1], vdupq_laneq_s8(taps, 1), is_signed)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 def add_short_pair(
-    sums: cython.pointer[int32x4_t], a: int16x8_t, b: int16x8_t, taps: int16x8_t
+    sums: cython.pointer[int32x4_t],
+    a: int16x8_t,
+    b: int16x8_t,
+    taps: int16x8_t,
+    has_a: cython.bint,
+    has_b: cython.bint,
 ) -> cython.void:
-    """Add a × taps[0] + b × taps[1] to two registers."""
-    sums[0] = vmlal_laneq_s16(sums[0], vget_low_s16(a), taps, 0)
-    sums[1] = vmlal_high_laneq_s16(sums[1], a, taps, 0)
-    sums[0] = vmlal_laneq_s16(sums[0], vget_low_s16(b), taps, 1)
-    sums[1] = vmlal_high_laneq_s16(sums[1], b, taps, 1)
+    """Add a × taps[0] + b × taps[1] to two registers. A term that is absent has the tap 0."""
+    if has_a:
+        sums[0] = vmlal_laneq_s16(sums[0], vget_low_s16(a), taps, 0)
+        sums[1] = vmlal_high_laneq_s16(sums[1], a, taps, 0)
+    if has_b:
+        sums[0] = vmlal_laneq_s16(sums[0], vget_low_s16(b), taps, 1)
+        sums[1] = vmlal_high_laneq_s16(sums[1], b, taps, 1)
 
 
 @cython.cfunc

@@ -5,10 +5,12 @@
 
 enum {
   TILE_ROWS = BLOCKS == 4 ? 4 : 2,   // AVX2 has only 16 registers
+  BAND_ROWS = 32,
   PIXEL_OFFSET = 0,                  // x86 multiplies unsigned bytes by signed ones
   DIGIT_BITS = BLOCKS == 4 ? 8 : 7,  // with 7, vpmaddubsw cannot saturate: 2 × 64 × 255
   PRODUCT_SHIFT = 32,
   DOT_COST = BLOCKS == 4 ? 1 : 3,
+  MULTIPLY_COST = 3,
 };
 
 #if BLOCKS == 4
@@ -18,7 +20,8 @@ typedef __m128i half_t;
 #endif
 
 INTRINSIC void store_fours(int8_t *line, uint8x16_t *pixels) {
-  wide_t a = WIDE(pixels[0]), b = WIDE(pixels[1]), c = WIDE(pixels[2]), d = WIDE(pixels[3]);
+  wide_t a = WIDE(HELD(pixels[0])), b = WIDE(HELD(pixels[1]));
+  wide_t c = WIDE(HELD(pixels[2])), d = WIDE(HELD(pixels[3]));
   wide_t ab[2] = {X86(unpacklo_epi8)(a, b), X86(unpackhi_epi8)(a, b)};
   wide_t cd[2] = {X86(unpacklo_epi8)(c, d), X86(unpackhi_epi8)(c, d)};
   for (int i = 0; i < 2; i++, line += 2 * VECTOR_BYTES) {
@@ -31,11 +34,12 @@ INTRINSIC int32x4_t add_short_dots(int32x4_t sums, wide_t a, wide_t b) {
 #if BLOCKS == 4
   return (int32x4_t)_mm512_dpwssd_epi32(WIDE(sums), a, b);
 #else
-  return IN_TURN(vaddq_s32(sums, (int32x4_t)_mm256_madd_epi16(a, b)));
+  return HELD(vaddq_s32(sums, (int32x4_t)_mm256_madd_epi16(a, b)));
 #endif
 }
 
 INTRINSIC int32x4_t add_dots(int32x4_t sums, int8x16_t fours, int8x16_t taps) {
+  fours = HELD(fours);
 #if BLOCKS == 4
   return (int32x4_t)_mm512_dpbusd_epi32(WIDE(sums), WIDE(fours), WIDE(taps));
 #else
@@ -43,13 +47,17 @@ INTRINSIC int32x4_t add_dots(int32x4_t sums, int8x16_t fours, int8x16_t taps) {
 #endif
 }
 
-INTRINSIC void add_byte_pair(int16x8_t *sums, uint8x16_t a, uint8x16_t b, int8x16_t taps) {
+INTRINSIC void add_byte_pair(int16x8_t *sums, uint8x16_t *pixels, int8x16_t taps, int is_signed,
+                             int alone) {
+  uint8x16_t a = HELD(pixels[0]), b = alone ? a : HELD(pixels[1]);
   wide_t pairs[2] = {WIDE(vzip1q_u8(a, b)), WIDE(vzip2q_u8(a, b))};
   for (int i = 0; i < 2; i++)
     sums[i] = vaddq_s16(sums[i], (int16x8_t)X86(maddubs_epi16)(pairs[i], WIDE(taps)));
 }
 
-INTRINSIC void add_short_pair(int32x4_t *sums, int16x8_t a, int16x8_t b, int16x8_t taps) {
+INTRINSIC void add_short_pair(int32x4_t *sums, int16x8_t a, int16x8_t b, int16x8_t taps, int has_a,
+                              int has_b) {
+  a = HELD(a), b = HELD(b);
   sums[0] = add_short_dots(sums[0], X86(unpacklo_epi16)(WIDE(a), WIDE(b)), WIDE(taps));
   sums[1] = add_short_dots(sums[1], X86(unpackhi_epi16)(WIDE(a), WIDE(b)), WIDE(taps));
 }
@@ -144,4 +152,4 @@ INTRINSIC void store_longs(int32_t *target, int32x4_t *values) {
   vst1q_s32_x4(target, out);
 }
 
-INTRINSIC void fetch_ahead(const uint8_t *near) { __builtin_prefetch(near + 192, 0, 2); }
+INTRINSIC void fetch_ahead(const uint8_t *near) { __builtin_prefetch(near + 160); }
