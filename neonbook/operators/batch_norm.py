@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neonbook.operators.activations import Activation, activation_bounds
-from neonbook.operators.arrays import Array, aligned_empty, check_out, writable
+from neonbook.operators.arrays import Array, check_out
 from neonbook.operators.backends import compiled
 from neonbook.operators.checks import (
     as_array,
@@ -18,6 +18,7 @@ from neonbook.operators.checks import (
     real_numbers,
     whole_number,
 )
+from neonbook_ext.runtime import addressable, fillable, new_result
 
 Statistics = tuple[Array, Array, Array | None, Array | None]
 Piece = tuple[Array, Array, int]  # contiguous input and output, and where they begin in the tensor
@@ -86,20 +87,23 @@ def batch_norm(
     if half and dtype != _HALF:
         raise TypeError(f"precision='half' needs a float16 x, not {dtype}; convert x first")
 
-    if out is None:
-        y = _empty_like(x, dtype)
-    else:
-        check_out(out, x.shape, dtype)
-        y = np.asarray(out)
+    y = _empty_like(x, dtype) if out is None else out
+    if not half and _is_direct(x, y):
+        _in_single(x, y, ((x, y, 0),), axis, statistics, epsilon, low, high)
+        return y
+    check_out(y, x.shape, dtype)
+    order = _memory_order(x)
+    if half:  # its kernel wants the channels last
+        order.sort(key=lambda other: other == axis)
+    x, target = x.transpose(order), np.asarray(y).transpose(order)
+    if (x.ctypes.data, x.strides, x.dtype) == (target.ctypes.data, target.strides, target.dtype):
+        x = target  # two views of the same elements: in place
+    pieces = ((x, target, 0),) if _is_direct(x, target) else _buffered(x, target)
     if half:
-        _in_half(np.moveaxis(x, axis, -1), np.moveaxis(y, axis, -1), statistics, epsilon, low, high)
-    elif x.flags.c_contiguous:
-        _in_single(x, y, axis, statistics, epsilon, low, high)
+        _in_half(pieces, statistics, epsilon, low, high)
     else:
-        order = _memory_order(x)
-        source, target = x.transpose(order), y.transpose(order)
-        _in_single(source, target, order.index(axis), statistics, epsilon, low, high)
-    return y if out is None else out
+        _in_single(x, target, pieces, order.index(axis), statistics, epsilon, low, high)
+    return y
 
 
 def _crop(
@@ -176,14 +180,21 @@ def _memory_order(x: Array) -> list[int]:
 
 def _empty_like(x: Array, dtype: np.dtype[Any]) -> Array:
     if x.flags.c_contiguous:
-        return writable(None, x.shape, dtype, 0)
+        return new_result(x.shape, dtype)
     order = _memory_order(x)
-    empty = aligned_empty(tuple(x.shape[axis] for axis in order), dtype)
+    empty = new_result(tuple(x.shape[axis] for axis in order), dtype)
     return empty.transpose([order.index(axis) for axis in range(x.ndim)])
 
 
 def _in_single(
-    x: Array, y: Array, axis: int, statistics: Statistics, epsilon: float, low: float, high: float
+    x: Array,
+    y: Array,
+    pieces: Iterable[Piece],
+    axis: int,
+    statistics: Statistics,
+    epsilon: float,
+    low: float,
+    high: float,
 ) -> None:
     kernel = compiled("batch_norm")
     shape = x.shape
@@ -197,7 +208,7 @@ def _in_single(
         where = (slice(None),) * axis + (extreme,)
         rows = _as_single(statistics)[:, extreme]
         exact = _in_double(x[where], axis, rows, epsilon, low, high)
-    for source, target, start in _pieces(x, y):
+    for source, target, start in pieces:
         kernel.run(source, target, start, table, period, plane, low, high)
     if extreme:
         y[where] = exact
@@ -215,10 +226,10 @@ def _in_double(x: Array, axis: int, rows: Array, epsilon: float, low: float, hig
 
 
 def _in_half(
-    x: Array, y: Array, statistics: Statistics, epsilon: float, low: float, high: float
+    pieces: Iterable[Piece], statistics: Statistics, epsilon: float, low: float, high: float
 ) -> None:
-    rows, channels = _as_single(statistics), x.shape[-1]
-    if not x.size:
+    rows, channels = _as_single(statistics), len(statistics[0])
+    if not channels:
         return
     kernel = compiled("batch_norm_half")
     columns = np.arange((channels + 6) // kernel.LANES * kernel.LANES + kernel.LANES) % channels
@@ -226,26 +237,17 @@ def _in_half(
         table = rows[:, columns].astype(_HALF, order="C")
         numbers = np.array([low, high, epsilon], _SINGLE).astype(_HALF)
     kernel.prepare(table, numbers[2:])
-    for source, target, start in _pieces(x, y):
+    for source, target, start in pieces:
         kernel.run(source, target, start, table, channels, numbers[:2])
 
 
-def _pieces(x: Array, y: Array) -> Iterable[Piece]:
-    """Cover all the elements in C order: at once if a kernel can, else a buffer at a time."""
-    flags = x.flags
-    if (
-        flags.c_contiguous
-        and flags.aligned
-        and y.flags.carray
-        and x.dtype.isnative
-        and y.dtype.isnative
-        and (y is x or not np.may_share_memory(x, y))
-    ):
-        return ((x, y, 0),) if x.size else ()
-    return _buffered(x, y)
+def _is_direct(x: Array, y: Array) -> bool:
+    """Whether a kernel can take both arrays whole, as flat runs of elements."""
+    return addressable(x, x.ndim) and fillable(y, x.shape, x.dtype, x.ndim, () if y is x else (x,))
 
 
 def _buffered(x: Array, y: Array) -> Iterator[Piece]:
+    """Cover all the elements in C order, a buffer at a time. NumPy resolves any overlap."""
     dense: list[Any] = ["contig", "aligned", "nbo", "overlap_assume_elementwise"]
     with np.nditer(
         [x, y],

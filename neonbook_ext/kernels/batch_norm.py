@@ -11,7 +11,9 @@ from neonbook_ext.kernels.batch_norm_table import (
     BETA,
     GAMMA,
     MEAN,
+    SCALE,
     TABLE_ROWS,
+    VARIANCE,
     fill,
     is_ordinary,
     make_scales,
@@ -157,31 +159,36 @@ def task(
 
 
 @cython.cfunc
-def table_in(memory: object) -> Table:
-    """Lay the rows out in `memory` so that each starts on a cache line."""
-    first = cython.cast(cython.pointer[uint8_t], address_of(memory))
+def table_in(table: object) -> Table:
+    """Lay the rows out in the array `table` so that each starts on a cache line."""
+    first = cython.cast(cython.pointer[uint8_t], address_of(table))
     first += (64 - past_line_start(first)) % 64
-    pitch: cython.Py_ssize_t = len(memory) // TABLE_ROWS // 16 * 16 - 16
+    pitch: cython.Py_ssize_t = len(table) // TABLE_ROWS // 16 * 16 - 16
     return Table(rows=cython.cast(cython.pointer[float32_t], first), pitch=pitch)
 
 
 def prepare(
-    memory: object,
+    table: object,
     statistics: tuple,
     epsilon: cython.double,
     copies: cython.Py_ssize_t,
     count: cython.Py_ssize_t,
 ) -> list:
     """Make the table for `count` elements, and list the channels that float32 cannot serve."""
-    table = table_in(memory)
-    rows, pitch = table.rows, table.pitch
-    channels: cython.Py_ssize_t = len(statistics[0])
-    for row in range(STATISTICS):
-        values = statistics[row]
-        if values is None:
-            fill(rows + row * pitch, 1 if row == GAMMA else 0, channels)
-        else:
-            read_statistic(rows + row * pitch, address_of(values), values.itemsize, channels)
+    layout = table_in(table)
+    rows, pitch = layout.rows, layout.pitch
+    mean, var, gamma, beta = statistics
+    channels: cython.Py_ssize_t = len(mean)
+    read_statistic(rows + MEAN * pitch, address_of(mean), mean.itemsize, channels)
+    read_statistic(rows + VARIANCE * pitch, address_of(var), var.itemsize, channels)
+    if gamma is None:
+        fill(rows + GAMMA * pitch, 1, channels)
+    else:
+        read_statistic(rows + GAMMA * pitch, address_of(gamma), gamma.itemsize, channels)
+    if beta is None:
+        fill(rows + BETA * pitch, 0, channels)
+    else:
+        read_statistic(rows + BETA * pitch, address_of(beta), beta.itemsize, channels)
     make_scales(rows, pitch, channels, epsilon)
     all_ordinary: cython.int = 1
     for channel in range(channels):
@@ -201,7 +208,7 @@ def run(
     x: object,
     y: object,
     start: cython.Py_ssize_t,
-    memory: object,
+    table: object,
     period: cython.Py_ssize_t,
     plane: cython.Py_ssize_t,
     low: float32_t,
@@ -214,7 +221,7 @@ def run(
         size=x.itemsize,
         count=x.size,
         start=start,
-        table=table_in(memory),
+        table=table_in(table),
         period=period,
         plane=plane,
         apart=0,

@@ -20,7 +20,6 @@ MEAN = 0
 VARIANCE = 1  # this row and the next serve only to make the scales
 GAMMA = 2
 BETA = 3
-STATISTICS = 4
 SCALE = 4
 TABLE_ROWS = 5
 
