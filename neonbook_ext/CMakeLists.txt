@@ -105,7 +105,7 @@ endforeach()
 
 # This kernel fills the registers itself; whatever gcc hoists out of its loops only spills.
 set_source_files_properties(${OUT}/depthwise_dot_narrow.c ${OUT}/depthwise_dot_wide.c PROPERTIES
-  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-ivopts;-fno-tree-pre;-fno-code-hoisting>")
+  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-ivopts;-fno-tree-pre;-fno-code-hoisting;-fno-schedule-insns>")
 
 # Scheduling before registers are allocated makes gcc copy them in and out of load and store groups.
 set_source_files_properties(${OUT}/batch_norm_narrow.c PROPERTIES

@@ -1,7 +1,8 @@
 """Pack a layer for the dot-product kernel, `neonbook_ext/kernels/depthwise_dot.py`."""
 
+from collections.abc import Sequence
 from math import lcm
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from neonbook.operators.arrays import aligned_empty
 from neonbook.operators.depthwise_packing import Packed, kernel_rescale
 from neonbook.operators.quantisation import ROUNDINGS
-from neonbook.operators.window import reach
+from neonbook.operators.window import Pair, reach
 
 if TYPE_CHECKING:
     from neonbook.operators.depthwise import DepthwiseConv2D
@@ -18,33 +19,13 @@ BLOCK = 16  # outputs in one NEON register; their inputs must lie side by side
 ZIPPED_BYTES = 30 * 1024  # a tile's zipped rows stay in the L1 cache
 LEAST_PERIODS = 8  # a tile uses each record at least this often in a row
 ZIP_COST = 5  # zipping a lane, in dot products
+SLIDING_TILE = (8, 4096)
+# By stride: how much of its chunks a pixel must fill for sliding to beat the two passes.
+LEAST_USE = {1: 0.7, 2: 0.5}
+_TWO_PASS_SIZES = ("groups", "pixel_lanes", "period_step", "plane_bytes", "row_bytes", "line_bytes")
 
 
 def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
-    chunk, depth, channels = module.CHUNK, module.TAPS_PER_LANE, layer.channels
-    stride = layer.stride[1]
-    tile_rows = layer.tile[0] if layer.tile else _cheapest_tile_rows(layer, depth)
-    rows, weights = _weights_by_row(layer, tile_rows, depth)
-    groups = len(rows) // depth
-
-    # A period is the run of outputs after which chunks hold the same channels again. Where it
-    # would be long, or a stride would split a block, pixels end in unused lanes instead.
-    flat = stride == 1 and (channels % 8 == 0 or channels < BLOCK)
-    pixel_lanes = channels if flat else _round_up(channels, BLOCK)
-    period = lcm(pixel_lanes, chunk)
-    pixel, channel = np.divmod(np.arange(period), pixel_lanes)
-    starts = 4 * (pixel * stride * channels + channel)[::BLOCK]
-    period_pixels = period // pixel_lanes
-
-    fitting = ZIPPED_BYTES // (4 * groups * stride * channels * period_pixels)
-    tile_cols = layer.tile[1] if layer.tile else max(fitting, LEAST_PERIODS) * period_pixels
-    whole_cols = _round_up(tile_cols, period_pixels)
-    width = reach(layer.kernel_size[1], stride, layer.dilation[1], whole_cols)
-    plane_bytes = _round_up(4 * (width * channels + chunk), 64)
-    row_bytes = _round_up(width * channels // layer.depth_multiplier, 64)
-    line_bytes = _round_up(whole_cols * pixel_lanes + chunk, 64)
-    spare_bytes = 4 * chunk + (4 * row_bytes if layer.depth_multiplier > 1 else 0)
-
     # Codes are moved to the type that the dot product reads, and the output is made as int8.
     signed = dtype == np.int8
     zero_point = layer.input_quant.zero_point + 128 * (int(signed) - module.DOT_IS_SIGNED)
@@ -53,46 +34,112 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
     rounding = layer.rounding
     if rounding == "double" and low >= layer.output_quant.zero_point:
         rounding = "double_up"  # they differ only below zero, which the activation cuts off
-    plan = {
-        "groups": groups,  # of rows, zipped together
-        "chunks": period // chunk,
-        "pixel_lanes": pixel_lanes,
-        "period_step": 4 * period_pixels * stride * channels,  # bytes of zipped input
-        "plane_bytes": plane_bytes,  # the scratch for one group
-        "row_bytes": row_bytes,  # for a row of padding
-        "line_bytes": line_bytes,  # and for a row of outputs
+    scales_down = _scales_down(layer, dtype)
+    slides = scales_down and _can_slide(layer, module)
+    layout = _sliding_layout(layer, module) if slides else _two_pass_layout(layer, module)
+
+    # With the input zero point folded into the bias, the kernel never subtracts it.
+    fields = np.zeros((module.RESCALE_FIELDS, layer.channels), np.int32)
+    fields[0] = layer.bias - zero_point * layer.centred_weights().sum((0, 1))
+    fields[1], fields[2] = kernel_rescale(layer)
+    fields[2] *= -1
+    lanes = np.concatenate([fields, _lanes(layout.weights).reshape(-1, layer.channels)])
+    records = aligned_empty((len(layout.channels), len(lanes), module.CHUNK), lanes.dtype)
+    records[...] = lanes[:, layout.channels].swapaxes(0, 1)
+    if scales_down:
+        module.prepare(records, ROUNDINGS.index(rounding))
+
+    plan = layout.sizes | {
+        "slides": slides,
+        "chunks": len(records),
+        "record_bytes": records[0].nbytes,
         "rounding": ROUNDINGS.index(rounding),
-        "scales_down": _scales_down(layer, dtype),
+        "scales_down": scales_down,
         "input_flip": 0 if signed == module.DOT_IS_SIGNED else 128,
         "padding_byte": layer.input_quant.zero_point % 256,
-        "padding_lane": int(_lanes(np.full(depth, zero_point))[0]) % 2**32,
+        "padding_lane": int(_lanes(np.full(module.TAPS_PER_LANE, zero_point))[0]) % 2**32,
         "output_flip": to_int8,
         "zero_point": layer.output_quant.zero_point + to_int8,
         "clamps": high - low < 255,  # narrowing alone keeps to the dtype's range
         "low": low + to_int8,
         "high": high + to_int8,
     }
-
-    # With the input zero point folded into the bias, the kernel never subtracts it.
-    fields = np.zeros((module.RESCALE_FIELDS, channels), np.int32)
-    fields[0] = layer.bias - zero_point * layer.centred_weights().sum((0, 1))
-    fields[1], fields[2] = kernel_rescale(layer)
-    fields[2] *= -1
-    lanes = np.concatenate([fields, _lanes(weights).reshape(-1, channels)])
-    by_chunk = lanes[:, np.minimum(channel, channels - 1)].reshape(len(lanes), -1, chunk)
-    records = aligned_empty((period // chunk, len(lanes), chunk), lanes.dtype)
-    records[...] = by_chunk.swapaxes(0, 1)
-    if plan["scales_down"]:
-        module.prepare(records, plan["rounding"])
-
+    dots = layout.weights.shape[1] * layout.weights.shape[2]
     return Packed(
-        (tile_rows, tile_cols),
+        layout.tile,
         plan,
         records.view(np.uint8),
-        scratch_bytes=groups * plane_bytes + tile_rows * line_bytes + row_bytes + spare_bytes,
-        nanoseconds_per_output=(groups * layer.kernel_size[1] + 10) * 0.7 / chunk,
-        rows=np.array(rows, np.intp),
-        starts=starts.astype(np.intp),
+        layout.scratch_bytes,
+        nanoseconds_per_output=(dots + 10) / module.CHUNK,
+        rows=np.array(layout.rows, np.intp),
+        starts=np.array(layout.starts, np.intp),
+    )
+
+
+class _Layout(NamedTuple):
+    tile: Pair
+    weights: NDArray[np.int64]
+    channels: NDArray[np.intp]  # [chunk, lane]: the channel that each lane of a record serves
+    sizes: dict[str, int] = dict.fromkeys(_TWO_PASS_SIZES, 0)
+    scratch_bytes: int = 0
+    rows: Sequence[int] = (0,)  # the input rows to zip, counted from the tile's top
+    starts: Sequence[int] = (0,)  # where each block of a period finds its zipped lanes
+
+
+def _can_slide(layer: "DepthwiseConv2D", module: Any) -> bool:
+    return (
+        module.TAPS_PER_LANE == 4
+        and layer.kernel_size == (3, 3)
+        and layer.stride in ((1, 1), (2, 2))
+        and layer.dilation == (1, 1)
+        and layer.depth_multiplier == 1
+        and len(_byte_parts(layer.centred_weights(), 4)) == 1
+        and layer.channels >= module.CHUNK
+        and layer.channels / _round_up(layer.channels, module.CHUNK) >= LEAST_USE[layer.stride[0]]
+    )
+
+
+def _sliding_layout(layer: "DepthwiseConv2D", module: Any) -> _Layout:
+    _, weights = _weights_by_row(layer, 2 if layer.stride == (1, 1) else 1, 4)
+    firsts = np.minimum(range(0, layer.channels, module.CHUNK), layer.channels - module.CHUNK)
+    # Zips deal each block's 16 channels out to four registers, four to each.
+    dealt = np.arange(module.CHUNK).reshape(-1, 4, 4).swapaxes(0, 1).ravel()
+    return _Layout(layer.tile or SLIDING_TILE, weights, np.add.outer(firsts, dealt))
+
+
+def _two_pass_layout(layer: "DepthwiseConv2D", module: Any) -> _Layout:
+    chunk, depth, channels = module.CHUNK, module.TAPS_PER_LANE, layer.channels
+    stride = layer.stride[1]
+    tile_rows = layer.tile[0] if layer.tile else _cheapest_tile_rows(layer, depth)
+    rows, weights = _weights_by_row(layer, tile_rows, depth)
+    groups = weights.shape[1]
+
+    # A period is the run of outputs after which chunks hold the same channels again. Where it
+    # would be long, or a stride would split a block, pixels end in unused lanes instead.
+    flat = stride == 1 and (channels % 8 == 0 or channels < BLOCK)
+    pixel_lanes = channels if flat else _round_up(channels, BLOCK)
+    period = lcm(pixel_lanes, chunk)
+    pixel, channel = np.divmod(np.arange(period), pixel_lanes)
+    period_pixels = period // pixel_lanes
+
+    fitting = ZIPPED_BYTES // (4 * groups * stride * channels * period_pixels)
+    tile_cols = layer.tile[1] if layer.tile else max(fitting, LEAST_PERIODS) * period_pixels
+    whole_cols = _round_up(tile_cols, period_pixels)
+    width = reach(layer.kernel_size[1], stride, layer.dilation[1], whole_cols)
+    plane_bytes = _round_up(4 * (width * channels + chunk), 64)  # scratch for a group of rows,
+    row_bytes = _round_up(width * channels // layer.depth_multiplier, 64)  # a row of padding,
+    line_bytes = _round_up(whole_cols * pixel_lanes + chunk, 64)  # and a row of outputs
+    spare_bytes = 4 * chunk + (4 * row_bytes if layer.depth_multiplier > 1 else 0)
+    period_step = 4 * period_pixels * stride * channels  # bytes of zipped input
+    sizes = groups, pixel_lanes, period_step, plane_bytes, row_bytes, line_bytes
+    return _Layout(
+        (tile_rows, tile_cols),
+        weights,
+        np.minimum(channel, channels - 1).reshape(-1, chunk),
+        dict(zip(_TWO_PASS_SIZES, sizes, strict=True)),
+        groups * plane_bytes + tile_rows * line_bytes + row_bytes + spare_bytes,
+        rows,
+        (4 * (pixel * stride * channels + channel)[::BLOCK]).tolist(),
     )
 
 

@@ -18,6 +18,7 @@ from cython.cimports.neon import *
 from cython.cimports.neonbook_ext.runtime import address_of, parallel_for
 from cython.cimports.width import VECTOR_BYTES
 
+from neonbook_ext.kernels.depthwise_dot_slide import *
 from neonbook_ext.kernels.depthwise_dot_sum import *
 from neonbook_ext.kernels.depthwise_dot_zip import *
 
@@ -40,6 +41,20 @@ def copy_line(
             vst1q_u8(output + pixel * channels + i, vld1q_u8(line + pixel * pixel_lanes + i))
     for pixel in range(spilling, pixels):
         memcpy(output + pixel * channels, line + pixel * pixel_lanes, channels)
+
+
+@cython.cfunc
+@cython.nogil
+def slide_tiles(shared: cython.p_void, first: Size, last: Size, scratch: Bytes) -> cython.void:
+    job = cython.cast(cython.pointer[Job], shared)
+    x = job.layer.x
+    filled = False
+    for index in range(first, last):
+        tile = tile_at(cython.address(job.layer), index)
+        if not filled and not 0 <= tile.top <= x.rows - reach(job.layer.down, tile.rows):
+            memset(scratch, job.plan.padding_byte, x.cols * x.channels)  # a row of padding
+            filled = True
+        slide_tile(job, tile, scratch)
 
 
 @cython.cfunc
@@ -86,4 +101,8 @@ def run(x: object, y: object, down: tuple, across: tuple, packed: object) -> Non
     job.starts = cython.cast(cython.pointer[Size], address_of(packed.starts))
     tiles = count_tiles(cython.address(job.layer))
     nanoseconds = y.size * packed.nanoseconds_per_output
-    parallel_for(run_tiles, cython.address(job), tiles, nanoseconds, packed.scratch_bytes)
+    if job.plan.slides:
+        row_bytes = job.layer.x.cols * job.layer.x.channels
+        parallel_for(slide_tiles, cython.address(job), tiles, nanoseconds, row_bytes)
+    else:
+        parallel_for(run_tiles, cython.address(job), tiles, nanoseconds, packed.scratch_bytes)

@@ -12,6 +12,8 @@ LANES = VECTOR_BYTES // 4
 
 # neonbook/operators/depthwise_dot.py fills this in, and describes each field.
 Plan = cython.struct(
+    slides=cython.bint,
+    record_bytes=Size,
     groups=Size,
     chunks=Size,
     pixel_lanes=Size,

@@ -8,8 +8,7 @@ import cython
 from cython.cimports.neon import *
 from cython.cimports.width import BLOCKS
 
-from neonbook_ext.kernels.depthwise_dot_job import *
-from neonbook_ext.kernels.requantise import *
+from neonbook_ext.kernels.depthwise_dot_codes import *
 from neonbook_ext.kernels.row_zips import *
 
 AT_ONCE = REGISTERS // 8  # chunks; their accumulators take half of the registers
@@ -60,34 +59,12 @@ def accumulate(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def rescale_all(
-    record: cython.pointer[int32_t],
-    acc: cython.pointer[int32x4x4_t],
-    count: Size,
-    rounding: cython.int,
-    scales_down: cython.bint,
-) -> cython.void:
-    multipliers = vld1q_s32_x4(record + CHUNK)
-    shifts = vld1q_s32_x4(record + 2 * CHUNK)
-    for k in range(4):
-        multiplier, shift, lanes = multipliers.val[k], shifts.val[k], record + k * LANES
-        for i in range(count):
-            if scales_down:
-                acc[i].val[k] = rescale_down(acc[i].val[k], multiplier, shift, lanes, rounding)
-            else:
-                value = rescale(acc[i].val[k], multiplier, shift, rounding)
-                acc[i].val[k] = vminq_s32(vmaxq_s32(value, vdupq_n_s32(-256)), vdupq_n_s32(256))
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
 def convolve_chunks(
     job: cython.pointer[Job], strip: Strip, rows: Size, across: Size
 ) -> cython.void:
     """Do `rows` × `across` chunks. Each branch passes constants, for the compiler to unroll."""
     acc = cython.declare(int32x4x4_t[AT_ONCE])
-    groups, cols, rounding = job.plan.groups, job.layer.across.taps, job.plan.rounding
+    groups, cols = job.plan.groups, job.layer.across.taps
     if groups == ceil_div(3, TAPS_PER_LANE) and cols == 3:
         accumulate(job, strip, acc, rows, across, ceil_div(3, TAPS_PER_LANE), 3)
     elif groups == ceil_div(5, TAPS_PER_LANE) and cols == 5:
@@ -95,34 +72,14 @@ def convolve_chunks(
     else:
         accumulate(job, strip, acc, rows, across, groups, cols)
 
-    if rows * across == 1 and not job.plan.scales_down:
-        rescale_all(strip.record, acc, 1, rounding, False)
-    elif rounding == DOUBLE:
-        rescale_all(strip.record, acc, rows * across, DOUBLE, True)
-    elif rounding == DOUBLE_UP:
-        rescale_all(strip.record, acc, rows * across, DOUBLE_UP, True)
-    elif rounding == SINGLE:
-        rescale_all(strip.record, acc, rows * across, SINGLE, True)
-    else:
-        rescale_all(strip.record, acc, rows * across, FLOAT, True)
-
     codes = cython.declare(int8x16_t[AT_ONCE])
-    zero_point = vdupq_n_s16(job.plan.zero_point)
-    for i in range(rows * across):
-        codes[i] = narrow(acc[i], zero_point)
-    if job.plan.clamps:
-        low, high = vdupq_n_s8(job.plan.low), vdupq_n_s8(job.plan.high)
-        for i in range(rows * across):
-            codes[i] = vminq_s8(vmaxq_s8(codes[i], low), high)
-    if job.plan.output_flip:  # back to uint8
-        flip = vdupq_n_s8(job.plan.output_flip)
-        for i in range(rows * across):
-            codes[i] = veorq_s8(codes[i], flip)
-
+    to_codes(job, strip.record, acc, codes, rows * across)
     for row in range(rows):
         for i in range(across):
             output = strip.output + row * strip.line_step + i * job.plan.chunks * CHUNK
-            vst1q_s8(cython.cast(cython.pointer[int8_t], output), codes[row * across + i])
+            vst1q_s8(
+                cython.cast(cython.pointer[int8_t], output), in_row_order(codes[row * across + i])
+            )
 
 
 @cython.cfunc
@@ -153,12 +110,11 @@ def convolve_tile(
     strip = cython.declare(Strip)
     strip.zipped, strip.starts, strip.line_step = zipped, starts, step
     strip.weight_step = job.plan.groups * job.layer.across.taps * FIELD_BYTES
-    record_bytes = RESCALE_FIELDS * FIELD_BYTES + job.layer.down.tile * strip.weight_step
     chunks = ceil_div(length, CHUNK)
     whole_periods, leftover = chunks // job.plan.chunks, chunks % job.plan.chunks
 
     for chunk in range(min(job.plan.chunks, chunks)):
-        record = job.records + chunk * record_bytes
+        record = job.records + chunk * job.plan.record_bytes
         weights = cython.cast(cython.pointer[int8_t], record + RESCALE_FIELDS * FIELD_BYTES)
         strip.record = cython.cast(cython.pointer[int32_t], record)
         for block in range(BLOCKS):

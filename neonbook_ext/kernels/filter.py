@@ -109,14 +109,16 @@ def filter_band(
         sum_rows[y] = row_sums + y * LONG_LINE
     for y in range(height):
         out_rows[y] = job.out + (top + y) * job.out_stride
-    constant_rows = image.border == CONSTANT and not 0 <= source_top <= image.height - count
+    constant_rows: cython.bint = (
+        image.border == CONSTANT and not 0 <= source_top <= image.height - count
+    )
 
     width = min(job.length, VECTOR_BYTES)
     reach = width * image.itemsize + (job.across.cols - 1) * image.pixel_bytes
     for column in range(first, last):
         x = min(column * VECTOR_BYTES, job.length - width)  # the last overlaps the one before
         begin = x * image.itemsize - job.before
-        outside = begin < 0 or begin + reach > image.width * image.pixel_bytes
+        outside: cython.bint = begin < 0 or begin + reach > image.width * image.pixel_bytes
         if outside or constant_rows or width < VECTOR_BYTES:
             step = patch_column(job, rows, source_top, count, begin, begin + reach, patch)
             pass_across(job.across, patch_rows, count, 0, step, scratch)

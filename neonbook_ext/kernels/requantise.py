@@ -54,7 +54,7 @@ def rescale_down(
     record: cython.pointer[int32_t],
     rounding: cython.int,
 ) -> int32x4_t:
-    """`rescale` for the usual layer, where M is below 1/2, |acc| below 2³⁰, and M·acc fits int16."""
+    """`rescale` for the usual layer: M is below 1/2, |acc| below 2³⁰, and M·acc fits int16."""
     high = _multiply(acc, multiplier, rounding)
     if rounding == FLOAT:
         return high

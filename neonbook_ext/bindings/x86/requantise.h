@@ -79,13 +79,6 @@ INTRINSIC int32x4_t rescale_down(int32x4_t acc, int32x4_t multiplier, int32x4_t 
 INTRINSIC int8x16_t narrow(int32x4x4_t values, int16x8_t zero_point) {
   wide_t low = X86(packs_epi32)(WIDE(values.val[0]), WIDE(values.val[1]));
   wide_t high = X86(packs_epi32)(WIDE(values.val[2]), WIDE(values.val[3]));
-  wide_t bytes = X86(packs_epi16)(X86(adds_epi16)(low, WIDE(zero_point)),
-                                  X86(adds_epi16)(high, WIDE(zero_point)));
-  // Packs work block by block; this puts the lanes back in order.
-#if BLOCKS == 4
-  const int32x4_t order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
-  return (int8x16_t)_mm512_permutexvar_epi32(WIDE(order), bytes);
-#else
-  return (int8x16_t)_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-#endif
+  return (int8x16_t)X86(packs_epi16)(X86(adds_epi16)(low, WIDE(zero_point)),
+                                     X86(adds_epi16)(high, WIDE(zero_point)));
 }

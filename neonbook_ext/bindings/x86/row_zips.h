@@ -62,3 +62,13 @@ INTRINSIC int8x16x4_t load_zipped(const uint8_t *zipped, const ptrdiff_t *starts
     lanes.val[k] = vld1q_s8((const int8_t *)zipped + starts[k * BLOCKS / 4] + k * VECTOR_BYTES % 64);
   return lanes;
 }
+
+INTRINSIC int8x16_t in_row_order(int8x16_t codes) {
+#if BLOCKS == 4
+  const int32x4_t order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+  return (int8x16_t)_mm512_permutexvar_epi32(WIDE(order), WIDE(codes));
+#else
+  const int32x4_t order = {0, 4, 1, 5, 2, 6, 3, 7};
+  return (int8x16_t)_mm256_permutevar8x32_epi32(WIDE(codes), WIDE(order));
+#endif
+}
