@@ -9,14 +9,15 @@ MAX_CHARACTERS = 10_000
 _LIMITS = np.iinfo(np.int16)
 # Every dash is a minus, every bracket is square, and quotes and invisible marks are dropped.
 _PLAIN = str.maketrans("−–—‐‑‒﹣－＋，({)}", "--------+,[[]]", "\"'\ufeff\u200b\u200e\u200f")
-_COMMENT = re.compile(r"(#|//).*")
+# A comment or a Markdown fence; a spreadsheet's #DIV/0! is neither.
+_COMMENT = re.compile(r"(#(?![A-Z])|//|^```\w*$).*")
 # `kernel = np.array(..., dtype=np.int16)` or `int16_t k[3][3] = ...;`, without the taps.
 _DECLARATION = re.compile(r"\A\s*[A-Za-z_][\w \[\]]*=")
 _ARRAY_CALL = re.compile(
     r"\A[A-Za-z_][\w.]*\[(.*?)(?:,\s*(?:dtype\s*=\s*)?[A-Za-z][\w.]*)?\]\Z", re.S
 )
 _INNER_BRACKETS = re.compile(r"\[([^\[\]]*)\]")
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?[0-9]{1,3})?")
 
 
 def parse_taps(text: str) -> np.ndarray:
@@ -71,19 +72,21 @@ def _bare(text: str) -> str:
 def _split_rows(text: str) -> list[str]:
     if "[" in text or "]" in text:
         groups = _bracketed(text)
-        if len(groups) != 1:
-            return groups
-        rows = re.split(r"[;\n]", groups[0])
-    else:
-        rows = [line.strip().strip(";") for line in text.splitlines() if line.strip(",; \t")]
-        if len(rows) == 1 and ";" in rows[0]:
-            if not re.search(r"[0-9.][\s,]+[-+0-9]", rows[0]):
-                raise ValueError(
-                    f"{rows[0]!r} could be a row or a column; "
-                    "use spaces for a row, or a line for each tap of a column"
-                )
-            rows = rows[0].split(";")
-    return [row for row in rows if row.strip()]
+        if len(groups) == 1:
+            groups = [row for row in re.split(r"[;\n]", groups[0]) if row.strip()]
+        return [row.strip().removesuffix(",").strip() for row in groups]
+    rows = [line.strip().removesuffix(";") for line in text.splitlines() if line.strip(",; \t")]
+    if len(rows) == 1 and ";" in rows[0]:
+        if not re.search(r"[0-9.][\s,]+[-+0-9]", rows[0]):
+            raise ValueError(
+                f"{rows[0]!r} could be a row or a column; "
+                "use spaces for a row, or a line for each tap of a column"
+            )
+        rows = rows[0].split(";")
+    # Rows cut from an array in source code end in commas, all but the last.
+    if rows and not rows[-1].rstrip().endswith(","):
+        rows = [row.rstrip().removesuffix(",") for row in rows]
+    return [row.strip() for row in rows]
 
 
 def _bracketed(text: str) -> list[str]:
@@ -102,7 +105,6 @@ def _bracketed(text: str) -> list[str]:
 
 
 def _read_row(row: str, number: int) -> list[int]:
-    row = row.strip().removesuffix(",").strip()
     separators = re.findall(r"(?<=[0-9.])[\s,;]+(?=[-+0-9.])", row)
     # "0,5 1 0,5" must not pass for five taps.
     if "," in separators and any("," not in separator for separator in separators):
@@ -115,7 +117,7 @@ def _read_row(row: str, number: int) -> list[int]:
 
 def _read_tap(word: str, row: int) -> int:
     if not word:
-        raise ValueError(f"row {row} has an empty place; write 0 there")
+        raise ValueError(f"row {row} has an empty place; write 0 there, or remove the spare comma")
     if re.fullmatch(r"0[0-9][0-9]", word):
         raise ValueError(f"row {row} has {word!r}; write numbers with no thousands separator")
     if not _NUMBER.fullmatch(word) and not re.fullmatch(r"[+-]?[0-9]+/[0-9]+", word):

@@ -1,37 +1,51 @@
 import numpy as np
 import pytest
 
-from neonbook.inputs.dumps import load_dump
+import neonbook as nb
+from neonbook.inputs.dumps import layer_input, read_dump
 
 X = np.arange(-24, 24, dtype=np.int8).reshape(2, 2, 3, 4)
+LAYER = nb.DepthwiseConv2D(
+    np.ones((1, 1, 4)),
+    input_quant=nb.Quant(1),
+    weight_scales=1,
+    output_quant=nb.Quant(1),
+    input_shape=(1, 2, 3, 4),
+    dtype=np.int8,
+)
 
 
-def test_npy_describes_itself_whatever_its_name(tmp_path):
+@pytest.mark.parametrize("array", [X, np.asfortranarray(X), X.ravel(), X.transpose(0, 3, 1, 2)])
+def test_npy_describes_itself_whatever_its_name(tmp_path, array):
     with (tmp_path / "x.bin").open("wb") as file:
-        np.save(file, np.asfortranarray(X))
-    np.testing.assert_array_equal(load_dump(tmp_path / "x.bin", np.uint8, None), X, strict=True)
+        np.save(file, array)
+    np.testing.assert_array_equal(layer_input(read_dump(tmp_path / "x.bin"), LAYER), X, strict=True)
 
 
 def test_raw_dump_of_several_images(tmp_path):
     X.tofile(tmp_path / "x.raw")
-    np.testing.assert_array_equal(load_dump(tmp_path / "x.raw", np.int8, (2, 3, 4)), X, strict=True)
-    with pytest.raises(ValueError, match="48 bytes, but 5×3×4 int8 values take 60"):
-        load_dump(tmp_path / "x.raw", np.int8, (5, 3, 4))
-    with pytest.raises(ValueError, match="give the shape"):
-        load_dump(tmp_path / "x.raw", np.int8, None)
+    dump = read_dump(tmp_path / "x.raw")
+    np.testing.assert_array_equal(layer_input(dump, LAYER), X, strict=True)
+    assert layer_input(dump, LAYER, (4, 3)).shape == (1, 4, 3, 4)
+    with pytest.raises(ValueError, match="48 values, but the layer takes 5×3×4, which is 60"):
+        layer_input(dump, LAYER, (5, 3))
+    with pytest.raises(ValueError, match="size open"):
+        layer_input(dump, LAYER.replace(input_shape=None))
+    with pytest.raises(ValueError, match="holds uint8, but the layer takes int8"):
+        layer_input(X.view(np.uint8), LAYER)
 
 
 def test_pickles_truncated_files_and_text_are_refused(tmp_path):
     file = tmp_path / "x.npy"
     np.save(file, np.array([{}]))
     with pytest.raises(ValueError, match="Python objects"):
-        load_dump(file, np.int8, None)
+        read_dump(file)
     np.save(file, X)
     whole = file.read_bytes()
     for size in range(len(whole)):
         file.write_bytes(whole[:size])
         with pytest.raises(ValueError, match=r"np\.save"):
-            load_dump(file, np.int8, (1, 1, 1))
+            read_dump(file)
     (tmp_path / "x.csv").write_text("1,2,3\n")
     with pytest.raises(ValueError, match="neither"):
-        load_dump(tmp_path / "x.csv", np.int8, (1, 2, 3))
+        read_dump(tmp_path / "x.csv")

@@ -1,0 +1,19 @@
+"""What a format's reader hands to the loader."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class FoundLayer(NamedTuple):
+    """A depthwise operator in a graph, which may or may not be one that we can run."""
+
+    name: str
+    # Returns DepthwiseConv2D's arguments, or raises ValueError with the reason why there are none.
+    read: Callable[[], dict[str, Any]]
+
+
+class FloatLayerError(ValueError):
+    """The layer is not quantised at all."""
+
+    def __init__(self) -> None:
+        super().__init__("it is a float layer, not a quantised one")
