@@ -21,6 +21,7 @@ class Result(NamedTuple):
     shift: int = 0
     reciprocal: float = 0.0
     negative: bool = False
+    halved: bool = False
     lift: int = 0
     size: int = 0
 
@@ -28,8 +29,8 @@ class Result(NamedTuple):
 class Across(NamedTuple):
     kind: int
     cols: int
+    planes: int = 1
     taps: Array = np.zeros(1, np.int16)
-    start: int = 0
 
 
 class Down(NamedTuple):
@@ -94,7 +95,7 @@ class Planner:
             route = Across(module.GIVEN_LONGS, 1), None, Down(module.EXACT, len(col), np.int32(col))
         else:
             offset = limits.min + 2**15
-            route = Across(module.GIVEN_SHORTS, 1, start=-offset), None, self._widening(col, offset)
+            route = Across(module.GIVEN_SHORTS, 1, 1, np.int16([-offset])), None, self._widening(col, offset)
         return self._finished([route], sum_range(col, (limits.min, limits.max)), scale)
 
     def _separable(self, row: Array, col: Array) -> Iterator[tuple[Across, Down | None, Down]]:
@@ -103,8 +104,10 @@ class Planner:
         if _holds(_INT8, row) and all(_holds(_INT16, sum_range(pair)) for pair in pairs):
 
             def across(offset: int) -> Across:
-                start = _wrapped(module.PIXEL_OFFSET * int(row.sum()) - offset, 16)
-                return Across(module.ROW_SUMS, len(row), pairs.astype(np.int8), start)
+                kind = module.SIGNED_ROW_SUMS if low < 0 else module.ROW_SUMS
+                start = _wrapped(module.PIXEL_OFFSET * int(row.sum()) * (low < 0) - offset, 16)
+                packed = np.append(np.int16(start), pairs.astype(np.int8).view(np.int16))
+                return Across(kind, len(row), 1, packed)
 
             # If the whole sum fits 16 bits, it does not matter what wraps on the way.
             twice = np.repeat(col, 2).astype(np.int16)
@@ -168,7 +171,7 @@ class Planner:
             lift = -(2**15) if dtype == np.uint16 else 0
             fits = _holds(_INT32, sums) and scale < 2**31
             found = fits and division(scale, largest, self.module.PRODUCT_SHIFT, 31)
-        return Result(*found, 0.0, negative, lift, dtype.itemsize) if found else None
+        return Result(*found, 0.0, negative, False, lift, dtype.itemsize) if found else None
 
     def _operations(self, across: Across, *downs: Down | None) -> float:
         """Estimate the vector operations for each vector of pixels."""
