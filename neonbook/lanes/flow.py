@@ -63,9 +63,10 @@ class Flow:
         self.buffers = _whole_cell_buffers(trace)
         self._axes = [_axes_by_stride(buffer) for buffer in self.buffers]
         for number, step in enumerate(trace.steps):
+            # Reads come first: an operand may be a number that this very step read.
+            reads = [self._read(a, number) for a in step.memory if a.kind == "read"]
             for register in step.operands:
                 self.register(register)
-            reads = [self._read(a, number) for a in step.memory if a.kind == "read"]
             for register in step.results:
                 self.register(register, number)
             writes = [self._write(a, number) for a in step.memory if a.kind == "write"]

@@ -11,9 +11,9 @@ from neonbook.lanes.flow import Flow, Lane
 from neonbook.lanes.trace import Step
 from neonbook.pictures.memory import MemoryMaps
 from neonbook.pictures.readings import READINGS
-from neonbook.pictures.registers import STYLE, LanePainter
+from neonbook.pictures.registers import STYLE, LanePainter, fitted
 from neonbook.pictures.steps import WIDTH, Placed, StepPainter
-from neonbook.pictures.svg import SANS, Picture, escape, moved, text
+from neonbook.pictures.svg import CHARACTER_WIDTH, SANS, Picture, escape, moved, text
 from neonbook_ext.bindings.table import INTRINSICS
 
 _HEADING = 30
@@ -114,9 +114,12 @@ def _heading(call: str, name: str, has_registers: bool) -> str:
     purpose = about.purpose if about else "" if has_registers else "No vector changes"
     if about and about.instruction:
         purpose += f"  ·  AArch64: {about.instruction.replace(' ', ', ')}"
-    call = call if len(call) + len(purpose) < 110 else call[: max(24, 108 - len(purpose))] + "…"
+    room = WIDTH - 20 - 6.8 * len(purpose)
+    size = max(fitted(len(call), room, 14), 11)
+    most = max(24, int(room / (CHARACTER_WIDTH * size)) + 1)
+    call = call if len(call) <= most else call[: most - 1] + "…"
     return (
-        f'<text y="16" font-size="14"><tspan font-weight="bold">{escape(call)}</tspan>'
+        f'<text y="16" font-size="{size}"><tspan font-weight="bold">{escape(call)}</tspan>'
         f'<tspan dx="14" font-size="12.5" font-family="{SANS}" fill-opacity=".75">'
         f"{escape(purpose)}</tspan></text>"
     )

@@ -27,15 +27,8 @@ class BufferMap:
         cells = [lane for lane in flow.lanes if lane.buffer == buffer]
         self._line = 16 // len(cells[0].data)  # a flat buffer wraps at a register's width
 
-        # Short trailing axes, such as a pixel's channels, share a row.
-        self._split = len(shape) - 1
-        long_axes = [axis for axis, extent in enumerate(shape) if extent > 1]
-        self._flat = len(long_axes) < 2
-        while not self._flat and self._split - 1 > long_axes[0]:
-            if math.prod(shape[self._split :]) >= 8:
-                break
-            self._split -= 1
-
+        self._flat = sum(extent > 1 for extent in shape) < 2
+        self._split = 0 if self._flat else _first_column_axis(shape)
         self._held: dict[RowKey, dict[int, Lane]] = {}
         self._positions = {cell.id: self._position(cell) for cell in cells}
         columns = set()
@@ -57,8 +50,10 @@ class BufferMap:
         self._shown = min(len(self._columns), _MOST_COLUMNS)
         self._margin = 5.5 * max(len(_row_label(row)) for row in self._rows) + 6
         self._cell_width = min(46, round((width - self._margin) / self._shown, 1))
-        self._pitch = min(19, max(13, 172 // len(self._rows)))
-        font = fitted(max(len(painter.value(c)) for c in cells), self._cell_width, self._pitch - 5)
+        self._pitch = min(19, max(13, 152 // len(self._rows)))
+        font = fitted(
+            max(len(painter.value(c)) for c in cells), self._cell_width, min(self._pitch - 4, 12)
+        )
         self._font, self._room = font if font >= 5.5 else 0, width
         self._top, self._left = 0, self._columns.start
         self._drawn: dict[RowKey, str] = {}
@@ -160,6 +155,17 @@ class MemoryMaps:
             rings += self._placed(buffer, self._maps[buffer].apply(mine))
             self._on_show[self._place_of[buffer]] = self._placed(buffer, self._maps[buffer].draw())
         return [piece for pieces in self._on_show for piece in pieces], rings
+
+
+def _first_column_axis(shape: tuple[int, ...]) -> int:
+    """Choose the axes that run across. Short ones, such as a pixel's channels, share a row."""
+    split, first_long = len(shape) - 1, next(i for i, extent in enumerate(shape) if extent > 1)
+    while split - 1 > first_long:
+        too_tall = math.prod(shape[:split]) > 12 and math.prod(shape[split - 1 :]) <= _MOST_COLUMNS
+        if math.prod(shape[split:]) >= 8 and not too_tall:
+            break
+        split -= 1
+    return split
 
 
 def _row_label(row: RowKey) -> str:

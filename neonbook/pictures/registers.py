@@ -107,10 +107,11 @@ def _ruler(indices: tuple[int, ...], width: float) -> str:
 @lru_cache(maxsize=1024)
 def heading(name: str, kind: str, x: float = 0, y: float = 0, anchor: str = "start") -> str:
     """Draw a name in bold, followed by its type."""
-    bold = f'<tspan font-weight="bold">{escape(name[:32])} </tspan>' if name else ""
+    bold = f'<tspan font-weight="bold">{escape(name[:32])}</tspan>' if name else ""
     return (
         f'<text x="{x:g}" y="{y:g}" font-size="12" text-anchor="{anchor}">'
-        f'{bold}<tspan font-size="11" fill-opacity=".7">{escape(kind)}</tspan></text>'
+        f'{bold}<tspan dx="{7 * bool(name and kind)}" font-size="11" fill-opacity=".7">'
+        f"{escape(kind)}</tspan></text>"
     )
 
 

@@ -38,9 +38,13 @@ class StepPainter:
     def draw(self, number: int) -> tuple[Placed, float]:
         """Return the pieces of a step's picture, and its height."""
         step, transfers = self._flow.trace.steps[number], self._flow.transfers[number]
-        inputs = [self._register(id) for id in dict.fromkeys(step.operands)]
+        inputs = [self._register(id, self._maker(id)) for id in dict.fromkeys(step.operands)]
         inputs += [row for t in transfers if t.kind == "read" for row in self._memory(t)]
-        outputs = [self._register(id) for id in step.results]
+        several = len(step.results) > 1
+        outputs = [
+            self._register(id, f"result {i}" if several else "result")
+            for i, id in enumerate(step.results)
+        ]
         outputs += [row for t in transfers if t.kind == "write" for row in self._memory(t)]
 
         # Arithmetic reads best in columns, like a written sum; moves, with their inputs abreast.
@@ -59,9 +63,14 @@ class StepPainter:
         rows = [(x, y, self._row(row)) for x, y, row in above + below]
         return [(0, 0, self._arrows(above, below, bottom, top)), *rows, *labels], height
 
-    def _register(self, id: int) -> Row:
+    def _register(self, id: int, if_unnamed: str) -> Row:
         register = self._flow.trace.registers[id]
-        return Row(self._flow.register(id), register.name, type_name(register))
+        return Row(self._flow.register(id), register.name or if_unnamed, type_name(register))
+
+    def _maker(self, id: int) -> str:
+        step = self._flow.register(id)[0].step
+        maker = self._flow.trace.steps[step] if step >= 0 else None
+        return "" if not maker else maker.text if len(maker.text) < 29 else f"{maker.name}(…)"
 
     def _memory(self, transfer: Transfer) -> list[Row]:
         if not transfer.cells:
@@ -144,7 +153,7 @@ def _width(shelf: list[Row]) -> float:
 def _side_label(name: str, kind: str) -> str:
     if not name:
         return heading("", kind, 0, 23, "end")
-    return heading(name[:28], "", 7, 16, "end") + heading("", kind, 0, 31, "end")
+    return heading(name[:29], "", 0, 16, "end") + heading("", kind, 0, 31, "end")
 
 
 @lru_cache(maxsize=4096)

@@ -90,6 +90,7 @@ def layer_explorer() -> Explorer:
         size=[3, 5],
         stride=[1, 2],
         padding=["same", "valid"],
+        step_at=control("step at", {"face": 0.4, "corner": 0}),
         input_scale=control("input scale", scales, 1 / 16, slider=True),
         input_zero_point=control("input zero point", zero_points, 128),
         weight_scale=control("weight scale", {f"×{n}": n for n in (1, 4, 16, 64)}, slider=True),
@@ -98,7 +99,6 @@ def layer_explorer() -> Explorer:
         activation=_ACTIVATIONS,
         rounding=list(ROUNDINGS),
         kernel=list(_FIRST_PRODUCT),
-        step_at=control("step at", {"face": 0.4, "corner": 0}),
         tile_rows=control("tile rows", range(1, 5), 2),
         tile_columns=control("tile columns", range(1, 5), 2),
     )
@@ -137,6 +137,6 @@ def _facts(layer: DepthwiseConv2D, x: np.ndarray, y: np.ndarray) -> Picture:
         ("M, for red", f"{layer.float_multipliers[0]:.3g}"),
         ("codes used", np.count_nonzero(np.bincount(y.ravel()))),
         ("on a clamp", f"{np.isin(y, layer.clamp(y.dtype)).mean():.1%}"),
-        ('≠ "double"', np.count_nonzero(y != layer.replace(rounding="double")(x))),
+        ("unlike double", np.count_nonzero(y != layer.replace(rounding="double")(x))),
     ]
     return panels.table(["outputs", y.size], rows, " ")

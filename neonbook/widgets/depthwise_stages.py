@@ -1,6 +1,5 @@
 """The depthwise lesson's close-ups: the packed parameters, and one accumulator's requantisation."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -17,7 +16,6 @@ from neonbook.pictures.readings import reading
 from neonbook.pictures.svg import Picture
 from neonbook.widgets.explorer import Explorer, control
 from neonbook.widgets.stepper import View
-from neonbook_ext.bindings.table import INTRINSICS
 
 _FIELDS = {
     "bias": palette.ACCUMULATOR,
@@ -25,8 +23,25 @@ _FIELDS = {
     "−shift": palette.blend(palette.OUTPUT),
 }
 _BYTES_ACROSS = 16
+_ORDINALS = ("lowest", "second", "third", "highest")
 _ZERO_POINT = 100
 _ACCUMULATORS = range(-24, 25)
+_ROLES = {
+    "vmlal_s16": "the finished sum",
+    "vqshlq_s32": "shift left, if M is large",
+    "vqrdmulhq_s32": "multiply by the Q31 fraction, and round",
+    "vqdmulhq_s32": "multiply by the Q31 fraction, and truncate",
+    "vandq_s32": "negative, with a right shift to come?",
+    "vsraq_n_s32": "if so, take 1",
+    "vrshlq_s32": "shift right, ties going up",
+    "vcvtq_f32_s32": "convert to float",
+    "vmulq_f32": "multiply by M",
+    "vcvtnq_s32_f32": "round, ties going to even",
+    "vqaddq_s32": "add the zero point",
+    "vmaxq_s32": "clamp from below",
+    "vminq_s32": "clamp from above",
+    "vst1_u8": "the stored byte",
+}
 
 
 class Slot(NamedTuple):
@@ -72,14 +87,14 @@ def packing_explorer(layer: DepthwiseConv2D) -> Explorer:
             _parameters(parameters, names, fills, slots[byte]),
             _buffer(packed, [fills[slot.row] for slot in slots], byte),
         ]
-        part = f"part {byte - mine[0] + 1} of 4 of " if len(mine) > 1 else ""
+        part = f"the {_ORDINALS[byte - mine[0]]} byte of " if len(mine) > 1 else ""
         yield (
             f"Byte {byte} is {part}channel {channel}'s {names[row]}, {parameters[row, channel]}. "
             f"Step {step} loads it into lane {lane}."
         )
         yield View(flow.trace, step, lane, "hex")
 
-    return Explorer("the packed parameters", draw, byte=control("byte", range(len(packed)), 36))
+    return Explorer("the packed parameters", draw, byte=control("byte", range(len(packed)), 32))
 
 
 def _parameters(values: np.ndarray, names: list[str], fills: np.ndarray, slot: Slot) -> Picture:
@@ -160,8 +175,7 @@ def _path_table(flow: Flow, path: list[Lane]) -> Picture:
     rows = []
     for lane in path:
         name = flow.trace.steps[lane.step].name
-        purpose = textwrap.shorten(INTRINSICS[name].purpose, 42, placeholder="…")
-        rows.append((lane.step, name, purpose, reading(lane.data, lane.dtype)))
+        rows.append((lane.step, name, _ROLES.get(name, ""), reading(lane.data, lane.dtype)))
     return panels.table(["step", "intrinsic", "", "lane 0"], rows, marked=[0, len(rows) - 1])
 
 

@@ -148,6 +148,8 @@ class Stepper {
     Object.assign(this, { film, file: null, followed: undefined, layerKeys: [] });
     this.root.hidden = false;
     this.find("select").replaceChildren(...film.readings.map((way) => new Option(way)));
+    const longest = Math.max(1, ...film.files.map(([, lines]) => lines.length));
+    this.find(".source").style.maxHeight = `${18 * longest}px`;
     this.find("input").max = film.steps.length - 1;
     const layers = film.tops.slice(0, -1).map((y) => `<g transform="translate(0 ${y})"></g>`);
     this.find(".screen").innerHTML = film.screen.join(`<g class="nb-lanes">${layers.join("")}</g>`);
@@ -221,8 +223,6 @@ class Stepper {
       const classes = (n) => `${runs.has(n) ? "runs" : ""} ${feeds.has(n) ? "feeds" : ""}`;
       pane.innerHTML = lines.map((html, i) => `<div data-line="${i + 1}" class="${classes(i + 1)}">${html}</div>`).join("");
       this.find(".file").textContent = name;
-      if (film.files.length === 1 && lines.length < 7) pane.style.height = `${18 * Math.max(lines.length, 1)}px`;
-      else if (parseInt(pane.style.height) < 126) pane.style.height = "";
     }
     pane.querySelector(".current")?.classList.remove("current");
     pane.children[line - 1]?.classList.add("current");
@@ -267,13 +267,15 @@ class Stepper {
 
   describe(lane, lanes) {
     const ways = this.film.readings.slice(1).filter((way) => way !== "float" || lane.hex.length > 2);
-    const values = ways.map((way) => `${way.replace("31", 4 * lane.hex.length - 1)} ${reading(lane, way)}`);
+    const own = reading(lane, "own type");
+    const others = ways.filter((way) => reading(lane, way) !== own);
+    const values = others.map((way) => ` · ${way.replace("31", 4 * lane.hex.length - 1)} ${reading(lane, way)}`);
     const origins = lanes.filter(({ step, parts }) => step < 0 && !parts?.length).map(({ place }) => place);
     if (lanes.some(({ step, parts }) => step >= 0 && parts === null)) origins.push("values of unknown origin");
     const listed = origins.slice(0, 60).join(", ") + (origins.length > 60 ? ", …" : "");
     const steps = `${this.feeders.length} step${this.feeders.length === 1 ? "" : "s"}`;
     const story = this.feeders.length ? `Made in ${steps} from ${listed || "constants"}` : "An input: it was there from the start";
-    return [[element("b", `${lane.place} = ${reading(lane, "own type")}`), `  ·  ${values.join("  ·  ")}`], [story]];
+    return [[element("b", `${lane.place} = ${own}`), ...values], [story]];
   }
 
   // The nearest step before (-1) or after (1) this one that feeds the chosen lane, or this one.
