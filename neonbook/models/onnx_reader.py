@@ -9,7 +9,7 @@ import numpy as np
 from neonbook.models import onnx_tensors
 from neonbook.models.found import FloatLayerError, FoundLayer
 from neonbook.models.onnx_graph import Graph, Node
-from neonbook.models.onnx_tensors import UNBOUNDED, Bounds, Coding
+from neonbook.models.onnx_tensors import UNBOUNDED, Bounds
 from neonbook.operators.quantisation import Quant
 
 _REFUSALS = {
@@ -63,7 +63,6 @@ def _read_layer(graph: Graph, node: Node) -> dict[str, Any]:
     # A one-dimensional convolution runs as an image of one row.
     kernel = _as_2d(weights.shape[2:], 1)
     weights = weights.reshape(-1, *kernel).transpose(1, 2, 0)
-    weights, weight_zero_point = _with_one_zero_point(weights, weight_coding)
     stride, dilation = (_as_2d(attributes.get(key, ()), 1) for key in ("strides", "dilations"))
     shape = _input_shape(graph, node, channels)
     output_quant = y.per_tensor("output")
@@ -73,7 +72,7 @@ def _read_layer(graph: Graph, node: Node) -> dict[str, Any]:
         "input_quant": x.per_tensor("input"),
         "weight_scales": weight_coding.scales,
         "output_quant": output_quant,
-        "weight_zero_point": weight_zero_point,
+        "weight_zero_point": weight_coding.zero_points,
         "stride": stride,
         "dilation": dilation,
         "padding": _padding(attributes, shape, kernel, stride, dilation),
@@ -86,20 +85,6 @@ def _read_layer(graph: Graph, node: Node) -> dict[str, Any]:
 
 def _as_2d(values: Any, fill: int) -> tuple[int, ...]:
     return (fill, fill, *values)[-2:]
-
-
-def _with_one_zero_point(weights: np.ndarray, coding: Coding) -> tuple[np.ndarray, int]:
-    """Recode the weights, without loss, so that all channels share a zero point."""
-    if len(set(coding.zero_points)) == 1:
-        return weights, int(coding.zero_points[0])
-    values = weights.astype(np.int16) - coding.zero_points
-    zero_point = max(0, -int(values.min()))
-    if values.max() + zero_point > 255:
-        raise ValueError(
-            "its weights have a different zero point for each channel, and together span "
-            "more than 8 bits; quantise them symmetrically"
-        )
-    return (values + zero_point).astype(np.uint8), zero_point
 
 
 def _input_shape(graph: Graph, node: Node, channels: int) -> tuple[int, ...] | None:

@@ -50,8 +50,8 @@ class DepthwiseConv2D:
     bias : int32, [C*m], optional
     input_quant, output_quant : Quant
     weight_scales : float, [C*m] or one for all
-    weight_zero_point : int
-        Older models have one, with uint8 weights.
+    weight_zero_point : int, or [C*m]
+        Older models have one, with uint8 weights; ONNX may have one for each channel.
     stride, dilation : int or (rows, cols)
     padding : "same", "valid" or (top, left, bottom, right)
         Padded cells hold the input zero point. The odd cell of "same" goes bottom and right.
@@ -93,7 +93,7 @@ class DepthwiseConv2D:
         input_quant: Quant,
         weight_scales: ArrayLike,
         output_quant: Quant,
-        weight_zero_point: int = 0,
+        weight_zero_point: ArrayLike = 0,
         stride: int | Pair = 1,
         padding: Padding = "same",
         dilation: int | Pair = 1,
@@ -129,6 +129,8 @@ class DepthwiseConv2D:
         self.rescale = None if rescale is None else checks.checked_rescale(rescale, self.channels)
         self.multipliers, self.shifts, self.float_multipliers = map(checks.frozen, self._scaling())
         self.kernel = one_of("kernel", kernel, (*KERNELS, None))
+        if kernel == "widening" and np.ndim(self.weight_zero_point):
+            raise ValueError('kernel "widening" takes one weight_zero_point for all; use "dot"')
         self.tile = None if tile is None else pair("tile", tile, MAX_TILE)
         self.name, self.input_shape = checks.checked_labels(name, input_shape)
         self.dtype = None if dtype is None else code_type("dtype", dtype)
@@ -213,6 +215,7 @@ class DepthwiseConv2D:
             weights=self.weights[..., kept],
             bias=self.bias[kept],
             weight_scales=self.weight_scales[kept],
+            weight_zero_point=np.broadcast_to(self.weight_zero_point, self.channels)[kept],
             rescale=self.rescale and (self.multipliers[kept], self.shifts[kept]),
             padding=(padding[0][0], padding[1][0], padding[0][1], padding[1][1]),
             tile=self.tile,

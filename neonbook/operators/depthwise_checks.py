@@ -18,7 +18,8 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return copy
 
 
-def checked_weights(weights: ArrayLike, zero_point: int) -> tuple[NDArray[Any], int]:
+def checked_weights(weights: ArrayLike, zero_point: ArrayLike) -> tuple[NDArray[Any], Any]:
+    """Give the weights and their zero point, which is an array only where channels differ."""
     array = real_numbers("weights", weights)
     if array.ndim == 4 and len(array) == 1:
         array = array[0]
@@ -29,12 +30,15 @@ def checked_weights(weights: ArrayLike, zero_point: int) -> tuple[NDArray[Any], 
         )
     if array.shape[0] * array.shape[1] > MAX_TAPS:
         raise ValueError(f"weights may have {MAX_TAPS} taps a channel, not {array.shape[:2]}")
-    zero_point = whole_number("weight_zero_point", zero_point, -128, 255)
-    unsigned = array.dtype == np.uint8 or (array.dtype != np.int8 and zero_point > 0)
+    zeros = whole_numbers("weight_zero_point", zero_point, np.int16)
+    zeros = per_channel("weight_zero_point", zeros, array.shape[2])
+    low, high = int(zeros.min()), int(zeros.max())
+    unsigned = array.dtype == np.uint8 or (array.dtype != np.int8 and high > 0)
     array = whole_numbers("weights", array, np.uint8 if unsigned and array.min() >= 0 else np.int8)
     limits = np.iinfo(array.dtype)
-    whole_number(f"weight_zero_point of {array.dtype} weights", zero_point, limits.min, limits.max)
-    return frozen(array), zero_point
+    for zero in (low, high):
+        whole_number(f"weight_zero_point of {array.dtype} weights", zero, limits.min, limits.max)
+    return frozen(array), low if low == high else zeros
 
 
 def per_channel(name: str, array: NDArray[Any], channels: int, or_one: bool = True) -> NDArray[Any]:

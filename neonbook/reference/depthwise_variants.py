@@ -68,7 +68,7 @@ def _kernels(layer: Any, base: Recipe) -> Iterator[Variant]:
     def moved(name: str, description: str, move: Callable) -> Iterator[Variant]:
         weights = move(layer.weights)
         if weights.shape == layer.weights.shape:
-            changes = setting(weights=move(base.weights))
+            changes = setting(weights=weights.astype(np.int64) - layer.weight_zero_point)
             yield Variant(name, "kernel", description, changes, {"weights": weights})
 
     for name, (description, flip) in KERNEL_FLIPS.items():

@@ -8,6 +8,7 @@ from support.onnx_models import Builder
 
 import neonbook as nb
 from neonbook.models import save_onnx
+from neonbook.reference import depthwise as reference
 
 X = np.random.default_rng(1).normal(size=(1, 6, 12, 11)).astype(np.float32)
 U8 = {"activation_type": QuantType.QUInt8}
@@ -179,8 +180,15 @@ def test_a_zero_point_for_each_channel(tmp_path):
     (layer,) = nb.load_depthwise_layers(path)
     assert layer.centred_weights().tolist() == [[[-40, -30], [40, 20]]]
     assert (layer.bias.tolist(), layer.activation, layer.dtype) == ([8, -16], "relu", np.uint8)
-    with pytest.raises(ValueError, match="more than 8 bits"):
-        nb.load_depthwise_layers(qdq_conv(path, weights, np.uint8([255, 0]), [0, 0]))
+    (wide,) = nb.load_depthwise_layers(qdq_conv(path, weights, np.uint8([255, 0]), [0, 0]))
+    assert wide.centred_weights().tolist() == [[[-245, 200], [-165, 250]]]
+    x = np.random.default_rng(0).integers(0, 256, wide.input_shape, np.uint8)
+    np.testing.assert_array_equal(wide(x), reference.depthwise(wide, x))
+    assert nb.trace_tile(wide, x, at=(0, 0, 0, 1)).result[0, 0, 1] == wide(x)[0, 0, 0, 1]
+    (cause,) = nb.explain_mismatch(wide, x, wide.replace(weight_zero_point=0)(x)).causes
+    assert cause.variants == ("no_weight_zero_point",)
+    with pytest.raises(ValueError, match="one weight_zero_point for all"):
+        wide.replace(kernel="widening")
 
 
 def test_a_float_bias_that_overflows_is_reported(tmp_path):
