@@ -67,7 +67,7 @@ def explain_mismatch(layer: DepthwiseConv2D, x: ArrayLike, theirs: ArrayLike) ->
     searches = []
     for way in ways:
         wrong = way.theirs != expected
-        tried = known + _suggested_clamp(layer, base, way.theirs, wrong)
+        tried = known + _suggested_clamps(layer, base, way.theirs, wrong, places)
         searches.append(Search(partial(runner, base, way.x), tried, places, way.theirs, wrong))
 
     def reproduces(wanted: np.ndarray, options: dict[str, Any]) -> bool:
@@ -130,17 +130,32 @@ def _regions(
     return regions.tails(layer.channels, 3, "channel") + regions.borders(*overhangs)
 
 
-def _suggested_clamp(
-    layer: DepthwiseConv2D, base: Recipe, theirs: np.ndarray, wrong: np.ndarray
+def _suggested_clamps(
+    layer: DepthwiseConv2D,
+    base: Recipe,
+    theirs: np.ndarray,
+    wrong: np.ndarray,
+    places: list[regions.Region],
 ) -> list[Variant]:
-    """Offer the clamp that the extremes of `theirs` suggest, if wrong values pile up on them."""
-    limits, least, most = np.iinfo(base.stored_as), int(theirs.min()), int(theirs.max())
-    if least < limits.min or most > limits.max:
+    """Offer the clamps that the extremes of `theirs` suggest: overall, and region by region."""
+    limits = np.iinfo(base.stored_as)
+    if theirs.min() < limits.min or theirs.max() > limits.max:
         return [unsaturated()]
+    zones = [np.array(True), *(mask for place in places for mask in (place.mask, ~place.mask))]
+    inside = (np.broadcast_to(zone, theirs.shape) for zone in zones)
+    fitted = {_fitted_bounds(base, theirs[zone], wrong[zone]) for zone in inside}
+    return [
+        replace(clamped_to(layer, base, "a wrong clamp", *bounds), fitted=True)
+        for bounds in sorted(fitted - {base.bounds})
+    ]
+
+
+def _fitted_bounds(base: Recipe, theirs: np.ndarray, wrong: np.ndarray) -> tuple[int, int]:
+    """Take an extreme of `theirs` for a bound, if wrong values pile up on it."""
+    limits, least, most = np.iinfo(base.stored_as), int(theirs.min()), int(theirs.max())
+    if least == most:
+        return base.bounds
     low = base.bounds[0] if least >= base.bounds[0] else limits.min
     high = base.bounds[1] if most <= base.bounds[1] else limits.max
     piled = [np.count_nonzero(wrong & (theirs == end)) >= _EVIDENCE for end in (least, most)]
-    fitted = (least if piled[0] else low), (most if piled[1] else high)
-    if fitted == base.bounds or least == most:
-        return []
-    return [replace(clamped_to(layer, base, "a wrong clamp", *fitted), fitted=True)]
+    return (least if piled[0] else low), (most if piled[1] else high)

@@ -160,6 +160,14 @@ def test_a_confined_fault(where, words, elsewhere):
     assert not cause.options
 
 
+@pytest.mark.parametrize("where", [np.s_[..., 16:], np.s_[..., :16]])
+def test_a_wrong_clamp_in_one_part_alone(where):
+    theirs = OURS.copy()
+    theirs[where] = np.minimum(OURS[where], 33)
+    (cause,) = nb.explain_mismatch(LAYER, X, theirs).causes
+    assert "a wrong clamp: codes from -90 to 33, not -90 to 60, only in the" in cause.description
+
+
 def test_a_rounding_for_the_body_another_for_the_tail_and_a_second_fault():
     theirs = padded_with_zero(LAYER.replace(rounding="double_up"))
     theirs[..., 16:] = padded_with_zero(LAYER)[..., 16:]
