@@ -57,7 +57,7 @@ def compile_c(source: str, flags: Sequence[str] = ()) -> "CModule":
 
     source = source.replace("\r\n", "\n").replace("\r", "\n")
     linked, warnings = build(source, flags)
-    return CModule(Program(source, linked), warnings)
+    return CModule(Program(source, tuple(flags), linked), warnings)
 
 
 def require_extra() -> None:

@@ -26,6 +26,8 @@ class CFunction:
     ----------
     source : str
         The whole text that it was compiled from.
+    flags : tuple of str
+        The options that it was compiled with, beyond the defaults.
     seconds : float
         The processor time after which a call stops with an error.
     """
@@ -33,7 +35,7 @@ class CFunction:
     def __init__(self, program: Program, signature: Signature) -> None:
         self._program, self.signature = program, signature
         self.__name__ = self.__qualname__ = signature.name
-        self.source = program.source
+        self.source, self.flags = program.source, program.flags
         self.seconds = 4.0
         self.__signature__ = inspect.Signature(
             [

@@ -18,9 +18,9 @@ from neonbook.arm.toolchain import CODE_ADDRESS, SERVICES, SOURCE_NAME, symbols_
 class Program:
     """One compiled source. Its globals keep their values from call to call, as in C."""
 
-    def __init__(self, source: str, linked: bytes) -> None:
+    def __init__(self, source: str, flags: tuple[str, ...], linked: bytes) -> None:
         elf = ELFFile(BytesIO(linked))
-        self.source = source
+        self.source, self.flags = source, flags
         text = elf.get_section_by_name(".text")
         self.code: bytes = text.data() if text else b""
         self.data = _data_windows(elf)
