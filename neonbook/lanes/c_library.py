@@ -23,7 +23,7 @@ NUMBERS = {str(scalar): NumberType(scalar.dtype) for scalar in SCALARS}
 class KernelCall(Call):
     """An intrinsic in a kernel text. It converts a number as C does, without complaint."""
 
-    casts_are_steps = False  # They are no instruction, and would be half of a transpose's steps.
+    in_kernel = True
 
     @staticmethod
     def scalar_bytes(what: str, value: Any, wanted: Type) -> bytes:

@@ -21,7 +21,7 @@ class Call:
     # There are thousands, so whatever one needs is worked out when it is first used.
 
     scalar_bytes = staticmethod(arguments.scalar)
-    casts_are_steps = True
+    in_kernel = False
 
     def __init__(self, intrinsic: Intrinsic) -> None:
         self.intrinsic = intrinsic
@@ -68,7 +68,8 @@ class Call:
 
     @cached_property
     def _writer(self) -> StepWriter:
-        hidden = self.intrinsic.family == "vreinterpret" and not self.casts_are_steps
+        # A cast is no instruction, and casts would be half of a transpose's steps.
+        hidden = self.in_kernel and self.intrinsic.family == "vreinterpret"
         return StepWriter(self.intrinsic, self._sizes[0], hidden)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -107,6 +108,9 @@ class Call:
         )
         if recording:
             frame, given = sys._getframe(1), zip(values, operands, strict=True)
+            # A kernel's one-line wrapper says less than the line that calls it.
+            if self.in_kernel and frame.f_back and recording.sites.of(frame).forwards:
+                frame = frame.f_back
             self._writer.write(recording, frame, [*given], immediate, result, data)
         return result
 

@@ -84,7 +84,7 @@ class Flow:
                 lane = Lane(
                     len(self.lanes), name, (index,), dtype, data, step, parts, register.copied
                 )
-                if dtype[0] == "f" and register.copied and spans and parts and len(parts) == 1:
+                if register.copied and spans and parts and len(parts) == 1:
                     self._inherit_type(lane, spans[0], self.lanes[parts[0][0]])
                 self.lanes.append(lane)
                 lanes.append(lane)
@@ -94,9 +94,12 @@ class Flow:
         return self._registers[id]
 
     def _inherit_type(self, lane: Lane, span: Span, source: Lane) -> None:
-        """Let integers that merely travel in a float register, as in a transpose, stay integers."""
-        cast = span.space == "register" and self.trace.registers[span.id].dtype != lane.dtype
-        if len(source.data) == len(lane.data) and not cast:
+        """Let a value that only travels in a register of another type keep its buffer's type."""
+        if span.space == "register":
+            retyped = self.trace.registers[span.id].dtype != lane.dtype
+        else:
+            retyped = source.dtype == "uint8"  # packed bytes, which the load gives a meaning
+        if len(source.data) == len(lane.data) and not retyped:
             lane.dtype = source.dtype
 
     def is_scalar(self, lane: Lane) -> bool:
@@ -175,7 +178,9 @@ class Flow:
         for at, data in enumerate(values, first):
             cell = self._memory[buffer].get(at)
             if cell is None:
-                cell = self._cell(buffer, at, data, -1, ())
+                cell = self._cell(
+                    buffer, at, data, -1, None if self.buffers[buffer].scratch else ()
+                )
             elif cell.data != data:  # something that the trace does not hold wrote it
                 cell = self._cell(buffer, at, data, step, None)
             cells.append(cell)
@@ -211,7 +216,9 @@ def _whole_cell_buffers(trace: Trace) -> list[Buffer]:
             width = _itemsize(buffers[id].dtype)
             if start % width or size % width:
                 count = int(np.prod(buffers[id].shape)) * width
-                buffers[id] = Buffer(f"{buffers[id].name} bytes", "uint8", (count,), (1,))
+                buffers[id] = Buffer(
+                    f"{buffers[id].name} bytes", "uint8", (count,), (1,), buffers[id].scratch
+                )
     return buffers
 
 

@@ -58,6 +58,7 @@ class Block:
         owner, first = self._place
         if first is None or owner is not recording:
             first = recording.buffers.locate(self.array, self.name)
+            recording.trace.buffers[first.id].scratch = self.private
             self._place = (recording, first)
         return Span("memory", first.id, first.start + offset, size)
 

@@ -37,6 +37,7 @@ class Site(NamedTuple):
     line: int
     arguments: tuple[Label, ...] = ()
     targets: tuple[Label, ...] = ()
+    forwards: bool = False  # whether its function only passes its parameters on to this call
 
     def argument(self, position: int) -> Label:
         return self.arguments[position] if position < len(self.arguments) else Label()
@@ -75,9 +76,19 @@ def _assignments(target: ast.expr, value: ast.expr) -> dict[ast.expr, list[ast.e
     return {value.value if unpacks_val else value: target.elts}  # type: ignore[attr-defined]
 
 
+def _forwarded(node: ast.AST) -> ast.Call | None:
+    """The call in `def f(a, b): return g(a, b)`."""
+    match node:
+        case ast.FunctionDef(body=[*_, ast.Return(ast.Call() as call)]):
+            alone = len(node.body) == 1 + bool(ast.get_docstring(node))
+            if alone and [*map(ast.unparse, call.args)] == [p.arg for p in node.args.args]:
+                return call
+    return None
+
+
 @lru_cache(maxsize=64)
-def _calls(source: str) -> dict[tuple[Any, ...], tuple[tuple[Label, ...], tuple[Label, ...]]]:
-    """The arguments and targets of every call in `source`, by where the call ends."""
+def _calls(source: str) -> dict[tuple[Any, ...], tuple[Any, ...]]:
+    """The last three fields of the `Site` of every call in `source`, by where the call ends."""
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):
@@ -88,12 +99,14 @@ def _calls(source: str) -> dict[tuple[Any, ...], tuple[tuple[Label, ...], tuple[
             targets |= _assignments(node.targets[0], node.value)
         elif isinstance(node, ast.AnnAssign | ast.NamedExpr) and node.value:
             targets |= _assignments(node.target, node.value)
+    forwarded = set(map(_forwarded, nodes))
     return {
         (node.end_lineno, node.end_col_offset): (
             ()
             if any(isinstance(a, ast.Starred) for a in node.args)
             else (*map(_label, node.args),),
             tuple(map(_label, targets.get(node, ()))),
+            node in forwarded,
         )
         for node in nodes
         if isinstance(node, ast.Call)

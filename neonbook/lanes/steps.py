@@ -23,6 +23,7 @@ class _Operands:
     frame: FrameType
     lanes: list[Span] = field(default_factory=list)  # in the order that the rules number them
     registers: list[int] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)  # of those registers, in this call
     accesses: list[Access] = field(default_factory=list)
     arguments: list[Any] = field(default_factory=list)
 
@@ -40,12 +41,12 @@ class _Operands:
         else:
             ids = [*map(recording.vector, value if several else [value])]
         self.registers += ids
-        size = len(data) // len(ids)
+        size, name = len(data) // len(ids), label.name(self.frame)
         for index, id_ in enumerate(ids):
             self.lanes += split("register", id_, 0, size, piece)
             register = recording.trace.registers[id_]
-            if not register.name and (name := label.name(self.frame)):
-                register.name = f"{name}.val[{index}]" if several else name
+            self.names.append(f"{name}.val[{index}]" if several and name else name)
+            register.name = register.name or self.names[-1]
         whole = tuple([Span("register", id_, 0, size) for id_ in ids])
         if type_.form == "scalar" and not recording.knows(value):
             whole = CODECS[type_.dtype].unpack(data)
@@ -101,6 +102,7 @@ class StepWriter:
         if not self._hidden:
             step = Step(it.name, site.file, site.line, tuple(operands.registers), results)
             step.memory, step.arguments = tuple(operands.accesses), tuple(operands.arguments)
+            step.operand_names = tuple(operands.names)
             step.text = f"{it.name}({', '.join(texts)})"
             recording.add_step(step)
 

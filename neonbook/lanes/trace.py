@@ -34,6 +34,7 @@ class Buffer:
     dtype: str
     shape: tuple[int, ...]
     strides: tuple[int, ...]
+    scratch: bool = False  # a kernel's own working space, which holds nothing until it is written
 
 
 @dataclass(slots=True)
@@ -61,6 +62,7 @@ class Step:
     # An intrinsic's arguments in C order: a register's Span (a tuple of them for a struct), an
     # empty memory Span for a pointer, and a number for an immediate or a scalar of unknown origin.
     arguments: tuple[Any, ...] = ()
+    operand_names: tuple[str, ...] = ()  # what this call names each operand, or ""
 
 
 @dataclass(repr=False)

@@ -130,6 +130,9 @@ class MemoryMaps:
 
     def __init__(self, flow: Flow, painter: LanePainter) -> None:
         buffers = list(dict.fromkeys(t.buffer for ts in flow.transfers for t in ts if t.cells))
+        read = {t.buffer for ts in flow.transfers for t in ts if t.kind == "read"}
+        # Data flows from left to right: inputs, working space, outputs.
+        buffers.sort(key=lambda b: 1 if flow.buffers[b].scratch else 0 if b in read else 2)
         places = min(len(buffers), _MOST_MAPS)
         abreast = math.ceil(places / math.ceil(places / _MOST_ABREAST)) if places else 1
         width = (WIDTH - _GAP * (abreast - 1)) / abreast

@@ -66,7 +66,7 @@ class Origins:
     def _trace_back(self, lane: Lane) -> tuple[Origin, ...]:
         size, parts = len(lane.data), lane.parts
         if not parts:
-            if lane.step >= 0 or self._flow.is_scalar(lane):
+            if lane.step >= 0 or parts is None or self._flow.is_scalar(lane):
                 return (UNKNOWN if parts is None else CONSTANT,) * size
             row = self._rows.setdefault(self._row_of(lane), len(self._rows))
             colour = 1 << row % len(palette.ORIGINS)

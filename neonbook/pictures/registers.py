@@ -49,16 +49,17 @@ class LanePainter:
         face = _face(look.fills, look.band, width, height)
         return f'<g data-lane="{lane.id}" transform="translate({x})">{face}{value}</g>'
 
-    def row(self, lanes: Sequence[Lane], byte_width: float = BYTE_WIDTH) -> str:
-        """Draw lanes from left to right, lane 0 first, as they lie in memory."""
+    def row(self, lanes: Sequence[Lane], byte_width: float = BYTE_WIDTH, pitch: float = 0) -> str:
+        """Draw lanes from left to right, lane 0 first: side by side, or `pitch` apart."""
         width, drawn = len(lanes[0].data) * byte_width, []
+        pitch = pitch or width
         for i, lane in enumerate(lanes):
             drawn.append(
-                f'<g data-lane="{lane.id}" transform="translate({i * width})">'
+                f'<g data-lane="{lane.id}" transform="translate({i * pitch})">'
                 f"{_labelled(self.origins.look(lane), width)}"
                 f"{_value(self.value(lane), width, 22, 13)}</g>"
             )
-        return "".join(drawn) + _ruler(tuple([lane.index[-1] for lane in lanes]), width)
+        return "".join(drawn) + _ruler(tuple([lane.index[-1] for lane in lanes]), pitch)
 
 
 @lru_cache(maxsize=4096)

@@ -22,10 +22,15 @@ class Row(NamedTuple):
     lanes: list[Lane]
     name: str
     kind: str
+    spread: int = 0  # bytes from each lane to the next, where they are drawn apart
+
+    @property
+    def pitch(self) -> int:
+        return self.spread or len(self.lanes[0].data)
 
     @property
     def size(self) -> int:
-        return len(self.lanes) * len(self.lanes[0].data)
+        return (len(self.lanes) - 1) * self.pitch + len(self.lanes[0].data)
 
 
 class StepPainter:
@@ -38,7 +43,11 @@ class StepPainter:
     def draw(self, number: int) -> tuple[Placed, float]:
         """Return the pieces of a step's picture, and its height."""
         step, transfers = self._flow.trace.steps[number], self._flow.transfers[number]
-        inputs = [self._register(id, self._maker(id)) for id in dict.fromkeys(step.operands)]
+        names = dict(zip(step.operands, step.operand_names, strict=False))
+        inputs = [
+            self._register(id, self._maker(id), names.get(id))
+            for id in dict.fromkeys(step.operands)
+        ]
         inputs += [row for t in transfers if t.kind == "read" for row in self._memory(t)]
         several = len(step.results) > 1
         outputs = [
@@ -52,6 +61,7 @@ class StepPainter:
         as_sum = as_sum and all(row.size <= 16 for row in inputs + outputs)
         labels: Placed = []
         if as_sum:
+            inputs = _over_their_results(inputs, outputs[0])
             above, bottom = self._column(inputs, 0, labels)
             top = bottom + 44 * bool(inputs)
             below, height = self._column(outputs, top, labels)
@@ -63,9 +73,10 @@ class StepPainter:
         rows = [(x, y, self._row(row)) for x, y, row in above + below]
         return [(0, 0, self._arrows(above, below, bottom, top)), *rows, *labels], height
 
-    def _register(self, id: int, if_unnamed: str) -> Row:
+    def _register(self, id: int, if_unnamed: str, in_this_call: str | None = None) -> Row:
         register = self._flow.trace.registers[id]
-        return Row(self._flow.register(id), register.name or if_unnamed, type_name(register))
+        name = in_this_call or register.name or if_unnamed
+        return Row(self._flow.register(id), name, type_name(register))
 
     def _maker(self, id: int) -> str:
         step = self._flow.register(id)[0].step
@@ -81,12 +92,12 @@ class StepPainter:
         return [Row(run, run[0].place + "…" * (len(run) > 1), "in memory") for run in runs]
 
     def _row(self, row: Row) -> str:
-        key = tuple([lane.id for lane in row.lanes])
+        key = (row.spread, *[lane.id for lane in row.lanes])
         if key not in self._drawn:
             # Arrows pass behind a row, even a dimmed one.
             size = f'width="{row.size * BYTE_WIDTH - 1.5:g}" height="{LANE_HEIGHT}"'
             backing = f'<rect class="backing" {size} rx="3" fill="#fff"/>'
-            self._drawn[key] = backing + self._painter.row(row.lanes)
+            self._drawn[key] = backing + self._painter.row(row.lanes, pitch=row.pitch * BYTE_WIDTH)
         return self._drawn[key]
 
     @staticmethod
@@ -121,7 +132,7 @@ class StepPainter:
 
     def _arrows(self, above: list, below: list, bend: float, straighten: float) -> str:
         starts = {
-            lane.id: (x + i * len(lane.data) * BYTE_WIDTH, y + LANE_HEIGHT)
+            lane.id: (x + i * row.pitch * BYTE_WIDTH, y + LANE_HEIGHT)
             for x, y, row in above
             for i, lane in enumerate(row.lanes)
         }
@@ -142,6 +153,18 @@ class StepPainter:
                         )
                     at += count * BYTE_WIDTH * lane.copied
         return "".join(arrows)
+
+
+def _over_their_results(inputs: list[Row], result: Row) -> list[Row]:
+    """Space out the narrow operands of a widening sum, so that each column is one lane's sum."""
+    if len(inputs) < 2:
+        return inputs
+    return [
+        row._replace(spread=max(row.pitch, result.pitch))
+        if len(row.lanes) == len(result.lanes)
+        else row
+        for row in inputs
+    ]
 
 
 def _width(shelf: list[Row]) -> float:

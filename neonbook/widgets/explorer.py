@@ -19,6 +19,7 @@ from neonbook.widgets.stepper import Stepper, View, exporting
 
 _STYLE = f"<style>{files(__package__).joinpath('explorer.css').read_text()}</style>"
 _MOST_BUTTON_CHARACTERS = 48  # longer lists of options become a drop-down
+_FEW = 4  # options, for which a short slider will do
 _NONE = object()  # stands for the choice None, which to ipywidgets means that nothing is chosen
 
 # A row of things side by side, or a stepper.
@@ -62,7 +63,8 @@ def control(
         kind = ipywidgets.ToggleButtons
     else:
         kind = ipywidgets.Dropdown
-    return kind(options=options, value=options[0][1] if value is None else value, description=name)
+    made = kind(options=options, value=options[0][1] if value is None else value, description=name)
+    return made.add_class("nb-few") if len(options) <= _FEW else made
 
 
 class Explorer(ipywidgets.VBox):

@@ -41,7 +41,7 @@ async function unpack(bytes) {
 
 function laneOf(film, id) {
   const [name, index, dtype, hex, step, copied, parts] = film.lanes[id];
-  return { place: index ? `${name || "lane"}[${index}]` : name || "a number", dtype, hex, step, copied, parts };
+  return { id, place: index ? `${name || "lane"}[${index}]` : name || "a number", dtype, hex, step, copied, parts };
 }
 
 // The twin of Flow.ancestors: for each lane that `id` came from, a bit for each byte that counts.
@@ -93,6 +93,22 @@ function short(value) {
   return exponent >= -4 && exponent < 5 ? String(Number(`${digits}e${exponent}`)) : `${Number(digits)}e${exponent}`;
 }
 
+// Names the lanes, with each run along a last axis as one: x[0,0,0…7].
+function listed(film, ids) {
+  const runs = [];
+  for (const id of ids) {
+    const [name, index] = film.lanes[id];
+    const [row, column] = index ? [`${name || "lane"}[${index.slice(0, -1).map((i) => `${i},`).join("")}`, index.at(-1)] : [];
+    const run = runs.at(-1);
+    if (row && run?.row === row && run.last === column - 1) run.last = column;
+    else runs.push({ row, first: column, last: column, place: laneOf(film, id).place });
+  }
+  // Parameters come from all over a flat buffer, so the rows of a matrix or an image go first.
+  const axes = ({ place }) => Math.min(place.split(",").length, 2) + place.includes("[");
+  runs.sort((a, b) => axes(b) - axes(a));
+  return runs.map(({ row, first, last, place }) => (last > first ? `${row}${first}…${last}]` : place));
+}
+
 function joined(film, id) {
   const piece = film.pieces[id];
   if (typeof piece === "string") return piece;
@@ -134,6 +150,7 @@ class Stepper {
     for (const [name, action] of Object.entries(clicks)) this.find(`.${name}`).onclick = action;
     this.find("input").oninput = (event) => this.go(event.target.valueAsNumber);
     this.find("select").onchange = (event) => this.change({ read_as: event.target.value });
+    this.find(".screen").onpointerover = (event) => this.hover(event.target.closest("g[data-lane]"));
     this.root.onkeydown = (event) => this.press(event);
     // A hidden element cannot scroll, and a notebook may attach its outputs late.
     this.resizes = new ResizeObserver(() => this.film && this.scrollToLine());
@@ -251,6 +268,12 @@ class Stepper {
     this.change({ chosen: id === this.state.chosen ? null : id });
   }
 
+  // A small cell has no room for its value.
+  hover(mark) {
+    const lane = mark && laneOf(this.film, Number(mark.dataset.lane));
+    this.find(".screen").title = lane ? `${lane.place} = ${reading(lane, this.state.read_as)}` : "";
+  }
+
   follow(id) {
     const { film } = this;
     Object.assign(this, { followed: id, chosenAt: this.state.step, file: null });
@@ -270,11 +293,12 @@ class Stepper {
     const own = reading(lane, "own type");
     const others = ways.filter((way) => reading(lane, way) !== own);
     const values = others.map((way) => ` · ${way.replace("31", 4 * lane.hex.length - 1)} ${reading(lane, way)}`);
-    const origins = lanes.filter(({ step, parts }) => step < 0 && !parts?.length).map(({ place }) => place);
-    if (lanes.some(({ step, parts }) => step >= 0 && parts === null)) origins.push("values of unknown origin");
-    const listed = origins.slice(0, 60).join(", ") + (origins.length > 60 ? ", …" : "");
+    const origins = listed(this.film, lanes.filter(({ step, parts }) => step < 0 && parts?.length === 0).map(({ id }) => id));
+    if (lanes.some(({ parts }) => parts === null)) origins.push("values of unknown origin");
+    const some = origins.slice(0, 60).join(", ") + (origins.length > 60 ? ", …" : "");
+    const unmade = lane.parts ? "An input: it was there from the start" : "Never written: whatever the memory held";
     const steps = `${this.feeders.length} step${this.feeders.length === 1 ? "" : "s"}`;
-    const story = this.feeders.length ? `Made in ${steps} from ${listed || "constants"}` : "An input: it was there from the start";
+    const story = this.feeders.length ? `Made in ${steps} from ${some || "constants"}` : unmade;
     return [[element("b", `${lane.place} = ${own}`), ...values], [story]];
   }
 

@@ -111,6 +111,51 @@ def test_memory_fills_in_as_it_is_written():
     assert [cells(0), cells(2), cells(3)] == [(8, True, False), (8, False, False), (4, False, True)]
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int16", "float16", "float64"])
+def test_moved_lanes_read_in_their_buffers_type(dtype):
+    flow = View(nb.trace(nb.transpose, np.full((16, 16), -3, dtype))).flow
+    assert {reading(lane.data, lane.dtype) for lane in flow.lanes} == {"-3"}
+
+
+def dot_product_view():
+    layer = nb.DepthwiseConv2D(
+        np.full((3, 3, 3), -2, np.int8),
+        input_quant=nb.Quant(1.0),
+        weight_scales=0.1,
+        output_quant=nb.Quant(1.0),
+    )
+    return View(nb.trace_tile(layer, np.ones((4, 4, 3), np.uint8), at=(2, 2, 0)), "vdotq_s32")
+
+
+def test_packed_bytes_read_as_the_load_says_and_scratch_is_no_origin():
+    view = dot_product_view()
+    weights = view.flow.register(view.trace.steps[view.step].operands[2])
+    assert {reading(lane.data, lane.dtype) for lane in weights} == {"-2", "0"}
+    origins = {
+        n.name for n in view.flow.lanes if n.buffer is not None and n.step < 0 and n.parts == ()
+    }
+    assert origins == {"x", "records"}
+
+
+def test_a_wrapped_intrinsic_is_shown_at_the_line_that_uses_it():
+    view = dot_product_view()
+    step = view.trace.steps[view.step]
+    line = view.trace.sources[step.file].splitlines()[step.line - 1]
+    assert "dot(" in line and "return vdotq_s32" not in line
+
+
+def test_an_operand_is_named_as_its_call_names_it():
+    def double(value):
+        return neon.vaddq_s32(value, value)
+
+    def caller(numbers):
+        loaded = neon.vld1q_s32(numbers)
+        return double(loaded)
+
+    drawn = View(nb.trace(caller, np.int32([1, 2, 3, 4])), 1).picture(source=False).body
+    assert ">value</tspan>" in drawn and "loaded" not in drawn
+
+
 def test_integers_in_a_float_network_read_as_integers():
     trace = nb.trace(nb.transpose, np.arange(16, dtype=np.int32).reshape(4, 4))
     assert [lane[4][-1] for lane in lanes_of(View(trace, -1).picture())[:4]] == [
