@@ -8,11 +8,15 @@ class FoundLayer(NamedTuple):
     """A depthwise operator in a graph, which may or may not be one that we can run."""
 
     name: str
-    # Returns DepthwiseConv2D's arguments, or raises ValueError with the reason why there are none.
+    # Returns DepthwiseConv2D's arguments, or raises UnsupportedLayerError.
     read: Callable[[], dict[str, Any]]
 
 
-class FloatLayerError(ValueError):
+class UnsupportedLayerError(ValueError):
+    """The layer is sound, but of a kind that we cannot run. The message says why."""
+
+
+class FloatLayerError(UnsupportedLayerError):
     """The layer is not quantised at all."""
 
     def __init__(self) -> None:

@@ -3,11 +3,11 @@
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from neonbook.inputs.paths import PathLike, existing_file
 from neonbook.models import onnx_reader, tflite_reader
-from neonbook.models.found import FloatLayerError, FoundLayer
+from neonbook.models.found import FloatLayerError, FoundLayer, UnsupportedLayerError
 from neonbook.models.summary import Layers, Skipped
 from neonbook.operators.checks import one_of
 from neonbook.operators.depthwise import DepthwiseConv2D
@@ -76,7 +76,7 @@ def load_depthwise_layers(
     try:
         for found in format.find_layers(file):
             try:
-                arguments = found.read() | {"rounding": rounding or format.rounding}
+                arguments = _arguments(found) | {"rounding": rounding or format.rounding}
                 layers.append(DepthwiseConv2D(**arguments, name=found.name))
             except (ValueError, TypeError) as reason:
                 layers.skipped.append(Skipped(found.name, str(reason)))
@@ -85,12 +85,20 @@ def load_depthwise_layers(
         raise
     except Exception as error:  # neither format's library has one error for a damaged file
         raise ValueError(
-            f"{name} is a truncated or damaged {format.name} model ({error}); "
-            "download or export it again"
+            f"{name} is a truncated or damaged {format.name} model; download or export it again"
         ) from error
     if layers.skipped:
         _report_skipped(layers, name, all_float and not layers, skip_unsupported)
     return layers
+
+
+def _arguments(found: FoundLayer) -> dict[str, Any]:
+    try:
+        return found.read()
+    except UnsupportedLayerError:
+        raise
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"the file's record of it is damaged ({error})") from error
 
 
 def _identify(file: Path, name: str) -> _Format:

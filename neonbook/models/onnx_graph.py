@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from neonbook.extras import require
+from neonbook.models.found import UnsupportedLayerError
 
 Node = Any  # onnx.NodeProto, from an optional library
 _KEEP_SHAPE = ("QuantizeLinear", "DequantizeLinear", "Relu", "Clip", "Identity")
@@ -75,7 +76,7 @@ class Graph:
         try:
             return self._onnx.numpy_helper.to_array(value, str(self._folder))
         except (self._onnx.checker.ValidationError, OSError) as error:
-            raise ValueError(
+            raise UnsupportedLayerError(
                 f"its external data file must lie beside the model, and cannot be read: {error}"
             ) from error
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from neonbook.models import onnx_tensors
-from neonbook.models.found import FloatLayerError, FoundLayer
+from neonbook.models.found import FloatLayerError, FoundLayer, UnsupportedLayerError
 from neonbook.models.onnx_graph import Graph, Node
 from neonbook.models.onnx_tensors import UNBOUNDED, Bounds
 from neonbook.operators.quantisation import Quant
@@ -46,20 +46,24 @@ def _is_depthwise(graph: Graph, node: Node) -> bool:
 
 def _read_layer(graph: Graph, node: Node) -> dict[str, Any]:
     if node.op_type in _REFUSALS:
-        raise ValueError(_REFUSALS[node.op_type])
+        raise UnsupportedLayerError(_REFUSALS[node.op_type])
     if node.op_type in _FLOAT_ONLY:
         raise FloatLayerError
     read = onnx_tensors.of_qdq_conv if node.op_type == "Conv" else onnx_tensors.of_qlinear_conv
     with np.errstate(all="ignore"):  # the layer itself refuses a scale that is zero or infinite
         x, weights, weight_coding, bias, y, bounds = read(graph, node)
     if x.dtype != y.dtype:
-        raise ValueError(f"it takes {x.dtype} to {y.dtype}; we run one type in and out")
+        raise UnsupportedLayerError(f"it takes {x.dtype} to {y.dtype}; we run one type in and out")
     if weights.ndim not in (3, 4):
-        raise ValueError(f"it convolves over {weights.ndim - 2} dimensions; we run one or two")
+        raise UnsupportedLayerError(
+            f"it convolves over {weights.ndim - 2} dimensions; we run one or two"
+        )
     attributes = graph.attributes(node)
     channels = attributes.get("group", 1)
     if channels < 1 or len(weights) % channels:
-        raise ValueError(f"its {len(weights)} filters do not divide into {channels} groups")
+        raise UnsupportedLayerError(
+            f"its {len(weights)} filters do not divide into {channels} groups"
+        )
     # A one-dimensional convolution runs as an image of one row.
     kernel = _as_2d(weights.shape[2:], 1)
     weights = weights.reshape(-1, *kernel).transpose(1, 2, 0)
@@ -110,12 +114,16 @@ def _same_padding(
 ) -> Any:
     """Give "same", or for `lower` the padding whose odd cell goes top and left."""
     if shape is None and lower and stride.max() > 1:
-        raise ValueError("its SAME_LOWER padding depends on a size that the model leaves open")
+        raise UnsupportedLayerError(
+            "its SAME_LOWER padding depends on a size that the model leaves open"
+        )
     sides = np.array(shape[1:3]) if shape else stride  # of unknown sizes, the worst
     total = (kernel - 1) * dilation - (sides - 1) % stride.clip(1)
     # ONNX Runtime then skips the first cells, where others pad with nothing.
     if (total < -1 - lower).any():
-        raise ValueError("its stride is so far above its kernel size that SAME padding is negative")
+        raise UnsupportedLayerError(
+            "its stride is so far above its kernel size that SAME padding is negative"
+        )
     total = total.clip(0)
     return (*(total - total // 2).tolist(), *(total // 2).tolist()) if lower else "same"
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neonbook.models.found import FloatLayerError
+from neonbook.models.found import FloatLayerError, UnsupportedLayerError
 from neonbook.models.onnx_graph import Graph, Node
 from neonbook.models.quantise import quantise_bias
 from neonbook.operators.quantisation import Quant
@@ -33,7 +33,7 @@ class Coding(NamedTuple):
 
     def per_tensor(self, role: str) -> Quant:
         if self.scales.size != 1:
-            raise ValueError(f"its {role} has a scale for each channel, not one for all")
+            raise UnsupportedLayerError(f"its {role} has a scale for each channel, not one for all")
         return Quant(float(self.scales[0]), int(self.zero_points[0]))
 
 
@@ -62,16 +62,16 @@ def of_qdq_conv(graph: Graph, node: Node) -> Tensors:
     if weight_node is None:
         raise FloatLayerError
     if x_node is None:
-        raise ValueError("only its weights are quantised; its input is float")
+        raise UnsupportedLayerError("only its weights are quantised; its input is float")
     x = _node_coding(graph, x_node, "input")
     weights, weight_coding = _weights(graph, weight_node)
     real, bounds = _follow_clamps(graph, node.output[0])
     quantisers = [n for n in graph.consumers[real] if n.op_type == "QuantizeLinear"]
     if not quantisers:
-        raise ValueError("its output is left as float: no QuantizeLinear follows it")
+        raise UnsupportedLayerError("its output is left as float: no QuantizeLinear follows it")
     y, *others = (_node_coding(graph, quantiser, "output") for quantiser in quantisers)
     if not all(map(y.same_as, others)):
-        raise ValueError("its output is quantised in several different ways")
+        raise UnsupportedLayerError("its output is quantised in several different ways")
     if not others:
         bounds = _compose(bounds, _clamps_after(graph, quantisers[0].output[0], y))
     name = _input(node, 2)
@@ -86,7 +86,9 @@ def _weights(graph: Graph, dequantiser: Node) -> tuple[np.ndarray, Coding]:
     weights = _stored(graph, (quantiser or dequantiser).input[0], "weights")
     per_channel = attributes.get("axis", 1) % weights.ndim == 0 and not attributes.get("block_size")
     if coding.scales.size > 1 and not per_channel:
-        raise ValueError("its weights have scales by block, or along an axis other than channels")
+        raise UnsupportedLayerError(
+            "its weights have scales by block, or along an axis other than channels"
+        )
     if quantiser:  # the weights are stored as floats
         stored = _node_coding(graph, quantiser, "weights")
         scales, zero_points = (v.reshape(-1, *[1] * (weights.ndim - 1)) for v in stored)
@@ -125,7 +127,7 @@ def _clamps_after(graph: Graph, codes: str, coding: Coding) -> Bounds:
         return bounds
     try:
         unchanged = all(coding.same_as(_node_coding(graph, n, "")) for n in (dequantiser, *ends))
-    except ValueError:  # what follows is not 8-bit, which is no fault of this layer
+    except UnsupportedLayerError:  # what follows is not 8-bit, which is no fault of this layer
         return bounds
     return _compose(bounds, more) if unchanged else bounds
 
@@ -173,13 +175,13 @@ def _coding(
     else:
         zero_points = np.zeros(1, np.uint8 if dtype is None else dtype)
     if zero_points.dtype.name not in ("int8", "uint8"):
-        raise ValueError(f"it has {zero_points.dtype.name} {role}; we run int8 or uint8")
+        raise UnsupportedLayerError(f"it has {zero_points.dtype.name} {role}; we run int8 or uint8")
     return Coding(scales.astype(np.float32), zero_points)
 
 
 def _stored(graph: Graph, name: str, role: str) -> np.ndarray:
     if (value := graph.constant(name)) is None:
-        raise ValueError(f"its {role} are computed as the model runs, not stored in it")
+        raise UnsupportedLayerError(f"its {role} are computed as the model runs, not stored in it")
     return value
 
 

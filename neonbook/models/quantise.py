@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from neonbook.models.found import UnsupportedLayerError
 from neonbook.operators.checks import one_of, real_numbers, shown
 from neonbook.operators.depthwise import DepthwiseConv2D
 from neonbook.operators.quantisation import Quant
@@ -89,7 +90,7 @@ def quantise_bias(bias: np.ndarray, scales: np.ndarray) -> np.ndarray:
     codes = np.rint(np.where(bias == 0, 0, bias / scales)).astype(np.float64)
     (unfit,) = np.nonzero(~((codes >= _INT32.min) & (codes <= _INT32.max)))
     if unfit.size:
-        raise ValueError(
+        raise UnsupportedLayerError(
             f"the bias of channel {unfit[0]} comes to {codes[unfit[0]]:.3g} and overflows int32; "
             "that channel needs a larger weight scale"
         )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from neonbook.extras import require
-from neonbook.models.found import FloatLayerError, FoundLayer
+from neonbook.models.found import FloatLayerError, FoundLayer, UnsupportedLayerError
 from neonbook.operators.quantisation import Quant
 
 _ACTIVATIONS = {"NONE": None, "RELU": "relu", "RELU6": "relu6", "RELU_N1_TO_1": (-1.0, 1.0)}
@@ -57,12 +57,16 @@ class _Model:
             taps = taps.swapaxes(0, -1)
         shape = _shape(x)
         if len(shape) != 4 or taps.ndim != 4 or shape[3] < 1 or taps.shape[3] % shape[3]:
-            raise ValueError(f"its weights, {taps.shape}, do not suit its input, {shape}")
+            raise UnsupportedLayerError(
+                f"its weights, {taps.shape}, do not suit its input, {shape}"
+            )
         scales, zero_points = _quantisation(weights, "weights")
         if len(scales) > 1 and weights.Quantization().QuantizedDimension() != (0 if dense else 3):
-            raise ValueError("its weights have scales along an axis other than the channels")
+            raise UnsupportedLayerError(
+                "its weights have scales along an axis other than the channels"
+            )
         if len(set(zero_points)) > 1:
-            raise ValueError("its weights have a different zero point for each channel")
+            raise UnsupportedLayerError("its weights have a different zero point for each channel")
         return self._options(operator, dense) | {
             "weights": taps,
             "bias": None if bias is None else self._constant(bias, "biases").ravel(),
@@ -81,11 +85,17 @@ class _Model:
         if "float" in x_type and "float" in weight_type:
             raise FloatLayerError
         if "float" in x_type:
-            raise ValueError("only its weights are quantised (dynamic range); its input is float")
+            raise UnsupportedLayerError(
+                "only its weights are quantised (dynamic range); its input is float"
+            )
         if x_type not in ("int8", "uint8") or y_type != x_type:
-            raise ValueError(f"it takes {x_type} to {y_type}; we run int8 or uint8 activations")
+            raise UnsupportedLayerError(
+                f"it takes {x_type} to {y_type}; we run int8 or uint8 activations"
+            )
         if weight_type not in ("int8", "uint8"):
-            raise ValueError(f"its weights are {weight_type}; we run int8 or uint8 weights")
+            raise UnsupportedLayerError(
+                f"its weights are {weight_type}; we run int8 or uint8 weights"
+            )
         return x_type
 
     def _options(self, operator: Any, dense: bool) -> dict[str, Any]:
@@ -94,7 +104,7 @@ class _Model:
         options.Init(table.Bytes, table.Pos)
         activation = _label(self.schema.ActivationFunctionType, options.FusedActivationFunction())
         if activation not in _ACTIVATIONS:
-            raise ValueError(f"its fused activation, {activation}, is not a clamp")
+            raise UnsupportedLayerError(f"its fused activation, {activation}, is not a clamp")
         return {
             "stride": (options.StrideH(), options.StrideW()),
             "dilation": (options.DilationHFactor(), options.DilationWFactor()),
@@ -107,12 +117,14 @@ class _Model:
 
     def _constant(self, tensor: Any, role: str) -> np.ndarray:
         if tensor.Sparsity() is not None:
-            raise ValueError(f"its {role} are stored as a sparse tensor")
+            raise UnsupportedLayerError(f"its {role} are stored as a sparse tensor")
         if (dtype := self._type(tensor)) not in ("int8", "uint8", "int32"):
-            raise ValueError(f"its {role} are {dtype}")
+            raise UnsupportedLayerError(f"its {role} are {dtype}")
         contents = self._contents(self.root.Buffers(tensor.Buffer()))
         if not contents.size:
-            raise ValueError(f"its {role} are computed as the model runs, not stored in it")
+            raise UnsupportedLayerError(
+                f"its {role} are computed as the model runs, not stored in it"
+            )
         return contents.view(np.dtype(dtype).newbyteorder("<")).reshape(_shape(tensor))
 
     def _contents(self, buffer: Any) -> np.ndarray:
@@ -125,14 +137,14 @@ class _Model:
 def _quantisation(tensor: Any, role: str) -> tuple[np.ndarray, list[int]]:
     parameters = tensor.Quantization()
     if parameters is None or not parameters.ScaleLength():
-        raise ValueError(f"the file gives no scale for its {role}")
+        raise UnsupportedLayerError(f"the file gives no scale for its {role}")
     return parameters.ScaleAsNumpy(), _vector(parameters, "ZeroPoint") or [0]
 
 
 def _per_tensor(tensor: Any, role: str) -> Quant:
     scales, zero_points = _quantisation(tensor, role)
     if len(scales) > 1:
-        raise ValueError(f"its {role} has a scale for each channel, not one for all")
+        raise UnsupportedLayerError(f"its {role} has a scale for each channel, not one for all")
     return Quant(float(scales[0]), zero_points[0])
 
 

@@ -246,8 +246,10 @@ class DepthwiseConv2D:
             least, greatest = self.accumulator_range(dtype)
             wraps |= (least < -(2**31)) | (greatest >= 2**31)
         if wraps.any():
+            owner = f" of {self.name!r}" if self.name else ""
             warnings.warn(
-                f"the int32 accumulator can wrap round in channels {np.flatnonzero(wraps).tolist()}"
+                f"the int32 accumulator{owner} can wrap round in channels "
+                f"{np.flatnonzero(wraps).tolist()}"
                 ": the bias is too near the limit, as happens when a weight scale is tiny",
                 RuntimeWarning,
                 stacklevel=3,

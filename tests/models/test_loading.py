@@ -85,6 +85,14 @@ def test_damaged_files_load_or_are_refused(tmp_path, write):
     assert 100 < refused < 600
 
 
+def test_a_damaged_layer_is_called_so_and_can_be_skipped(tmp_path):
+    model = litert.depthwise_model(np.random.default_rng(0), name="cut")
+    model.buffers[1].data = model.buffers[1].data[:-1]
+    (tmp_path / "m.tflite").write_bytes(litert.pack(model))
+    with pytest.warns(UserWarning, match="'cut': the file's record of it is damaged"):
+        assert nb.load_depthwise_layers(tmp_path / "m.tflite", skip_unsupported=True) == []
+
+
 def test_tables_show_names_as_text(tmp_path):
     layers = nb.load_depthwise_layers(tflite_file(tmp_path, name=NASTY, activation="RELU6"))
     assert layers[0].name == NASTY
