@@ -29,6 +29,7 @@ bench: $(VENV)/has-bench
 
 # Saved with their outputs, but with no widget state or timings.
 notebooks: $(VENV)/has-dev
+	$(RUN) python .ci/exercises $(NOTEBOOKS)
 	$(RUN) ruff format --quiet $(NOTEBOOKS)
 	$(RUN) nbconvert --to=notebook --execute --inplace --ExecutePreprocessor.timeout=600 \
 	  --ExecutePreprocessor.store_widget_state=False --ExecutePreprocessor.record_timing=False \
