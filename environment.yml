@@ -4,7 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  # Binder reads only a pinned version, and would otherwise start from Python 3.10.
+  - python=3.12
   - c-compiler
   - pip
   # pyproject.toml is the one list of what neonbook needs.

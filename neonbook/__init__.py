@@ -1,7 +1,39 @@
 """Learn Arm NEON by running, watching and changing five production operators."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
+    from neonbook import neon as neon
+    from neonbook.arm import compile_c as compile_c
+    from neonbook.arm.printing import to_c as to_c
+    from neonbook.inputs.images import load_image as load_image
+    from neonbook.inputs.taps import parse_taps as parse_taps
+    from neonbook.lanes.recorder import trace as trace
+    from neonbook.lanes.tiles import trace_tile as trace_tile
+    from neonbook.mismatch import explain_filter_mismatch as explain_filter_mismatch
+    from neonbook.mismatch import explain_mismatch as explain_mismatch
+    from neonbook.models import export_c_header as export_c_header
+    from neonbook.models import load_depthwise_layers as load_depthwise_layers
+    from neonbook.models import quantise_depthwise as quantise_depthwise
+    from neonbook.operators.backends import backend as backend
+    from neonbook.operators.backends import backends as backends
+    from neonbook.operators.backends import use_backend as use_backend
+    from neonbook.operators.batch_norm import batch_norm as batch_norm
+    from neonbook.operators.depthwise import DepthwiseConv2D as DepthwiseConv2D
+    from neonbook.operators.filters import filter2d as filter2d
+    from neonbook.operators.filters import horizontal_pass as horizontal_pass
+    from neonbook.operators.filters import sep_filter2d as sep_filter2d
+    from neonbook.operators.filters import vertical_pass as vertical_pass
+    from neonbook.operators.quantisation import Quant as Quant
+    from neonbook.operators.reorder import deinterleave as deinterleave
+    from neonbook.operators.reorder import interleave as interleave
+    from neonbook.operators.reorder import reorder as reorder
+    from neonbook.operators.reorder import unreorder as unreorder
+    from neonbook.operators.threads import get_num_threads as get_num_threads
+    from neonbook.operators.threads import set_num_threads as set_num_threads
+    from neonbook.operators.transpose import transpose as transpose
+    from neonbook.operators.transpose import transpose_knc2nsck as transpose_knc2nsck
 
 # Each name loads on first use, so that importing the package costs next to nothing.
 _EXPORTS = {

@@ -38,6 +38,8 @@ def _trust(notebooks: list[Path]) -> None:
 
 
 def run(args: Namespace) -> int:
+    if not 0 <= (args.port or 0) < 2**16:
+        raise ValueError(f"--port must be from 0 to 65535, not {args.port}")
     names = [notebook.name for notebook in shipped_notebooks()]
     folder = args.folder or (Path() if any(map(os.path.exists, names)) else _DEFAULT_FOLDER)
     fill(folder)

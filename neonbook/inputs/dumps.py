@@ -61,7 +61,7 @@ def layer_input(
     if not x.size or x.size % math.prod(shape):
         raise ValueError(
             f"the input has {x.size:,} values, but the layer takes {'×'.join(map(str, shape))}, "
-            f"which is {math.prod(shape):,}; check the layer's number"
+            f"which is {math.prod(shape):,}; check the layer's number and the size"
         )
     return x.reshape(-1, *shape)
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from neonbook.models.found import UnsupportedLayerError
 from neonbook.operators.checks import one_of, real_numbers, shown
 from neonbook.operators.depthwise import DepthwiseConv2D
+from neonbook.operators.depthwise_checks import check_kernel_size
 from neonbook.operators.quantisation import Quant
 
 _INT32 = np.iinfo(np.int32)
@@ -63,7 +64,9 @@ def quantise_depthwise(
             raise TypeError(f"{name} must be an nb.Quant(scale, zero_point), not {shown(quant)}")
     if not isinstance(per_channel, bool):
         raise TypeError(f"per_channel must be True or False, not {shown(per_channel)}")
-    taps, multiplier = _channels_last(_finite("weights", weights), layout)
+    taps, multiplier = _channels_last(real_numbers("weights", weights), layout)
+    check_kernel_size(taps)
+    taps = _finite("weights", taps)
     if multiplier and options.setdefault("depth_multiplier", multiplier) != multiplier:
         raise ValueError(
             f"depth_multiplier is {options['depth_multiplier']}, but the weights' last axis says "

@@ -58,7 +58,7 @@ def use_backend(name: str) -> Iterator[None]:
     ...     backend() == backends()[-1]
     True
     """
-    token = _chosen.set(_checked(name, "the back end"))
+    token = _chosen.set(_checked(name, "the back end's name"))
     try:
         yield
     finally:

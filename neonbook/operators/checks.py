@@ -52,7 +52,7 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
         return value
     number = _scalar(name, value, f"a whole number from {low} to {high}")
     if not low <= number <= high or number != int(number):
-        raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value}")
+        raise ValueError(f"{name} must be a whole number from {low} to {high}, not {shown(number)}")
     return int(number)
 
 
@@ -77,7 +77,8 @@ def one_of(name: str, value: Option, options: Collection[Any]) -> Option:
 
 def checked_index(at: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
     """Take the index of one element of a result; negative numbers count from the end."""
-    if not isinstance(at, tuple | list | np.ndarray) or np.shape(at) != (len(shape),):
+    at = at.tolist() if isinstance(at, np.ndarray) else at
+    if not isinstance(at, tuple | list) or len(at) != len(shape):
         raise ValueError(f"at must index one element of the result {shape}, not {shown(at)}")
     return tuple(whole_number("at", i, -n, n - 1) % n for i, n in zip(at, shape, strict=True))
 

@@ -18,6 +18,11 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return copy
 
 
+def check_kernel_size(weights: NDArray[Any]) -> None:
+    if weights.shape[0] * weights.shape[1] > MAX_TAPS:
+        raise ValueError(f"weights may have {MAX_TAPS} taps a channel, not {weights.shape[:2]}")
+
+
 def checked_weights(weights: ArrayLike, zero_point: ArrayLike) -> tuple[NDArray[Any], Any]:
     """Give the weights and their zero point, which is an array only where channels differ."""
     array = real_numbers("weights", weights)
@@ -28,8 +33,7 @@ def checked_weights(weights: ArrayLike, zero_point: ArrayLike) -> tuple[NDArray[
             "weights must be [KH, KW, channels] or [1, KH, KW, channels], none of them 0, "
             f"not {array.shape}; nb.quantise_depthwise takes PyTorch's and Keras's layouts"
         )
-    if array.shape[0] * array.shape[1] > MAX_TAPS:
-        raise ValueError(f"weights may have {MAX_TAPS} taps a channel, not {array.shape[:2]}")
+    check_kernel_size(array)
     zeros = whole_numbers("weight_zero_point", zero_point, np.int16)
     zeros = per_channel("weight_zero_point", zeros, array.shape[2])
     low, high = int(zeros.min()), int(zeros.max())
