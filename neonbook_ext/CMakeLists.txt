@@ -73,6 +73,10 @@ cythonize(runtime ${HERE}/runtime.pyx neonbook_ext.runtime ${HERE}/layouts.pxi)
 Python_add_library(runtime MODULE ${OUT}/runtime.c native/pool.c)
 add_dependencies(runtime runtime_c)
 target_link_libraries(runtime PRIVATE Threads::Threads)
+# Asked directly, since FindPython's NumPy component would not serve a cross-compile.
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import numpy; print(numpy.get_include(), end='')"
+  OUTPUT_VARIABLE NUMPY COMMAND_ERROR_IS_FATAL ANY)
+target_include_directories(runtime SYSTEM PRIVATE ${NUMPY})
 install(TARGETS runtime DESTINATION neonbook_ext COMPONENT runtime)
 
 cythonize(intrinsics_narrow ${HERE}/intrinsics.pyx neonbook_ext.compiled.intrinsics ${OUT}/neon.pxd)

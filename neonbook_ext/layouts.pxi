@@ -1,94 +1,113 @@
 # Part of runtime.pyx: whether kernels can use an array as it lies. In Python these questions take
 # longer than a small call's arithmetic. neonbook/operators/arrays.py gives the errors.
 
-import numpy as np
+from cpython.ref cimport Py_INCREF, PyTypeObject
 
-cdef object ndarray = np.ndarray
-cdef object empty = np.empty
-cdef object BYTE = np.dtype(np.uint8)
-cdef frozenset LANE_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQefdF"))
+cdef extern from "numpy/arrayobject.h":
+    # This takes over the caller's reference to `dtype`.
+    cnp.ndarray PyArray_NewFromDescr(
+        PyTypeObject *kind, cnp.dtype dtype, int axes, cnp.npy_intp *sides, cnp.npy_intp *strides,
+        void *first, int flags, void *parent
+    )
 
 cdef enum:
     CACHE_LINE = 64
-    WORTH_ALIGNING = 16384  # bytes; up to this, aligning costs more than split stores do
-    KEPT_AXES = 3
+    WORTH_ALIGNING = 4096  # bytes; up to this, aligning costs more than split stores do
+    MOST_AXES = 64
 
 cdef struct Layout:
     size_t start, end  # the addresses between which it lies
-    Py_ssize_t size  # of an element
-    Py_ssize_t sides[KEPT_AXES]
-    Py_ssize_t strides[KEPT_AXES]
-    int axes
     int dense  # how many of the last axes are contiguous; -1 if elements are not aligned
-    bint readonly
 
 
-cdef int inspect(array, Layout *layout) except -1:
-    cdef Py_buffer view
-    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
-    cdef size_t bits = <size_t>view.buf
-    cdef Py_ssize_t run = view.itemsize, reach
+cdef Layout layout_of(cnp.ndarray array) noexcept:
+    cdef size_t bits = <size_t>array.data
+    cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(array), run = size, reach
+    cdef Layout layout = Layout(bits, bits + size, array.ndim)
     cdef int axis
-    layout.start, layout.end = bits, bits + view.itemsize
-    layout.size, layout.axes, layout.readonly = view.itemsize, view.ndim, view.readonly
-    layout.dense = view.ndim
-    for axis in range(view.ndim - 1, -1, -1):
-        if axis < KEPT_AXES:
-            layout.sides[axis], layout.strides[axis] = view.shape[axis], view.strides[axis]
-        if view.shape[axis] > 1:
-            bits |= view.strides[axis]
-            if view.strides[axis] != run:
-                layout.dense = min(layout.dense, view.ndim - 1 - axis)
-            run *= view.shape[axis]
-            reach = view.strides[axis] * (view.shape[axis] - 1)
+    for axis in range(array.ndim - 1, -1, -1):
+        if array.shape[axis] == 0:
+            return Layout(0, 0, array.ndim)
+        if array.shape[axis] > 1:
+            bits |= array.strides[axis]
+            if array.strides[axis] != run:
+                layout.dense = min(layout.dense, array.ndim - 1 - axis)
+            run *= array.shape[axis]
+            reach = array.strides[axis] * (array.shape[axis] - 1)
             layout.start += min(reach, 0)
             layout.end += max(reach, 0)
-    if view.len == 0:
-        layout.end, layout.dense = layout.start, view.ndim
-    elif bits & (view.itemsize - 1):
+    if bits & (size - 1):
         layout.dense = -1
-    PyBuffer_Release(&view)
-    return 0
+    return layout
 
 
-cdef inline bint overlap(Layout *a, Layout *b) noexcept:
+cdef inline bint overlap(Layout a, Layout b) noexcept:
     return max(a.start, b.start) < min(a.end, b.end)
 
 
-def addressable(array, int dense) -> bool:
+cdef bint is_addressable(cnp.ndarray array, int dense) noexcept:
+    return layout_of(array).dense >= min(dense, array.ndim) and cnp.PyArray_ISNOTSWAPPED(array)
+
+
+def addressable(cnp.ndarray array not None, int dense) -> bool:
     """Whether an array is native and aligned, with its last `dense` axes contiguous."""
-    cdef Layout layout
-    inspect(array, &layout)
-    return layout.dense >= min(dense, layout.axes) and array.dtype.isnative
+    return is_addressable(array, dense)
+
+
+cdef bint can_hold(out, cnp.npy_intp *sides, int axes, dtype, int dense) except -1:
+    if type(out) is not cnp.ndarray:
+        return False
+    cdef cnp.ndarray target = out
+    if target.ndim != axes or not cnp.PyArray_CompareLists(target.shape, sides, axes):
+        return False
+    if target.descr is not dtype and target.descr != dtype:
+        return False
+    return cnp.PyArray_ISWRITEABLE(target) and is_addressable(target, dense)
+
+
+cdef int read_sides(tuple shape, cnp.npy_intp *sides) except -1:
+    if len(shape) > MOST_AXES:
+        raise ValueError(f"the result would have {len(shape)} axes, which is more than NumPy allows")
+    for axis in range(len(shape)):
+        sides[axis] = shape[axis]
+    return len(shape)
 
 
 def fillable(out, tuple shape, dtype, int dense, tuple inputs) -> bool:
     """Whether a kernel can write its result straight to `out`, while it reads `inputs`."""
-    cdef Layout target, source
-    if type(out) is not ndarray or out.shape != shape:
+    cdef cnp.npy_intp sides[MOST_AXES]
+    if not can_hold(out, sides, read_sides(shape, sides), dtype, dense):
         return False
-    if out.dtype is not dtype and out.dtype != dtype:
-        return False
-    inspect(out, &target)
     for array in inputs:
-        inspect(array, &source)
-        if overlap(&source, &target):
+        if overlap(layout_of(<cnp.ndarray?>array), layout_of(out)):
             return False
-    return target.dense >= min(dense, target.axes) and not target.readonly
+    return True
 
 
-cpdef aligned_empty(tuple shape, dtype, Py_ssize_t above=-1):
+cdef cnp.ndarray allocate(cnp.npy_intp *sides, int axes, cnp.dtype dtype, Py_ssize_t above):
+    cdef PyTypeObject *kind = <PyTypeObject *>cnp.ndarray
+    cdef double size = dtype.itemsize  # which cannot overflow
+    for axis in range(axes):
+        size *= sides[axis]
+    if not above < size < 2.0**53:
+        Py_INCREF(dtype)
+        return PyArray_NewFromDescr(kind, dtype, axes, sides, NULL, NULL, 0, NULL)
+    cdef cnp.npy_intp room = <cnp.npy_intp>size + CACHE_LINE
+    cdef cnp.ndarray memory = cnp.PyArray_EMPTY(1, &room, cnp.NPY_UINT8, False)
+    cdef char *first = memory.data + -<size_t>memory.data % <size_t>CACHE_LINE
+    Py_INCREF(dtype)
+    array = PyArray_NewFromDescr(kind, dtype, axes, sides, NULL, first, cnp.NPY_ARRAY_CARRAY, NULL)
+    cnp.set_array_base(array, memory)
+    return array
+
+
+cpdef aligned_empty(tuple shape, cnp.dtype dtype, Py_ssize_t above=-1):
     """Allocate an array. If it has more than `above` bytes, it starts on a cache line."""
-    size = dtype.itemsize
-    for side in shape:
-        size *= side
-    if size <= above:
-        return empty(shape, dtype)
-    memory = empty(size + CACHE_LINE, BYTE)
-    return ndarray(shape, dtype, memory, -<size_t>address_of(memory) % <size_t>CACHE_LINE)
+    cdef cnp.npy_intp sides[MOST_AXES]
+    return allocate(sides, read_sides(shape, sides), dtype, above)
 
 
-cpdef new_result(tuple shape, dtype):
+def new_result(tuple shape, cnp.dtype dtype not None):
     """Allocate a result, so that no vector store straddles two cache lines where that matters."""
     return aligned_empty(shape, dtype, WORTH_ALIGNING)
 
@@ -99,33 +118,28 @@ def plain_transpose(a, out, int axes, Py_ssize_t small):
     Give None if anything needs a closer look, or if no side of the matrix is above `small`. Even
     the checks above, called one by one, would take longer than transposing 64 × 64 elements.
     """
-    cdef Layout source, target
-    cdef tuple shape
-    if type(a) is not ndarray or not 2 <= axes <= KEPT_AXES:
+    if type(a) is not cnp.ndarray:
         return None
-    dtype = a.dtype
-    if dtype not in LANE_TYPES:
+    cdef cnp.ndarray source = a, target
+    cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(source)
+    if source.ndim != axes or not 2 <= axes <= 3 or not cnp.PyArray_ISNUMBER(source) or 8 % size:
         return None
-    inspect(a, &source)
-    if source.axes != axes or source.dense < axes - 1 or source.start == source.end:
+    if not is_addressable(source, axes - 1) or not cnp.PyArray_SIZE(source):
         return None
-    cdef Py_ssize_t rows = source.sides[0], last = source.sides[axes - 1]
-    cdef Py_ssize_t columns = last if axes == 2 else source.sides[1] * last
-    cdef Py_ssize_t ldd = rows * source.size
+    cdef Py_ssize_t rows = source.shape[0], last = source.shape[axes - 1]
+    cdef Py_ssize_t columns = last if axes == 2 else source.shape[1] * last
     if max(rows, columns) <= small:
         return None
+    cdef cnp.npy_intp[3] sides = [source.shape[1], last, rows]  # with two axes, the first repeats
     if out is None:
-        shape = (source.sides[1], last, rows)  # with two axes, the first of these repeats
-        out = new_result(shape[3 - axes:], dtype)
-    elif type(out) is ndarray and out.dtype is dtype:
-        inspect(out, &target)
-        if target.axes != axes or target.dense < 1 or target.readonly or overlap(&source, &target):
-            return None
-        if target.sides[axes - 2] != last or target.sides[axes - 1] != rows:
-            return None
-        ldd = target.strides[axes - 2]
-        if axes == 3 and (target.sides[0] != source.sides[1] or target.strides[0] != last * ldd):
-            return None
+        target = allocate(&sides[3 - axes], axes, source.descr, WORTH_ALIGNING)
+    elif can_hold(out, &sides[3 - axes], axes, source.descr, 1):
+        target = out
     else:
         return None
-    return a, out, source.strides[0], ldd, rows, columns, source.size
+    cdef Py_ssize_t ldd = target.strides[axes - 2]
+    if axes == 3 and target.strides[0] != last * ldd:
+        return None
+    if overlap(layout_of(source), layout_of(target)):
+        return None
+    return a, target, source.strides[0], ldd, rows, columns, size

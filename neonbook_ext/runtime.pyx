@@ -1,6 +1,8 @@
 """What every kernel shares, whatever its binding: array layouts, threads and CPU features."""
 
-from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+cimport numpy as cnp
+
+cnp.import_array()
 
 cdef extern from "native/pool.h" nogil:
     cpdef enum:
@@ -19,11 +21,7 @@ cdef int thread_limit = 1
 
 cdef void *address_of(array) except? NULL:
     """The first element of an array, which the caller keeps alive."""
-    cdef Py_buffer view
-    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
-    cdef void *first = view.buf
-    PyBuffer_Release(&view)
-    return first
+    return cnp.PyArray_DATA(<cnp.ndarray?>array)
 
 
 cdef int parallel_for(
