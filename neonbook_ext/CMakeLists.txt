@@ -85,11 +85,11 @@ bind(intrinsics narrow)
 set_source_files_properties(${OUT}/intrinsics_narrow.c PROPERTIES COMPILE_OPTIONS -O1)
 install(FILES ${OUT}/neon.pyi DESTINATION neonbook COMPONENT stubs)
 
-# A text that imports the runtime is a module; the others are parts that modules include.
+# A text that imports parallel_for or address_of is a module; the others are parts that modules include.
 foreach(text ${TEXTS})
   get_filename_component(name ${text} NAME_WE)
   file(READ ${text} source)
-  if(NOT source MATCHES "cimports.neonbook_ext.runtime")
+  if(NOT source MATCHES "runtime import [^\n]*(address_of|parallel_for)")
     continue()
   endif()
   add_custom_command(OUTPUT ${OUT}/narrow/${name}.pyx ${OUT}/wide/${name}.pyx
@@ -107,13 +107,18 @@ foreach(text ${TEXTS})
   endforeach()
 endforeach()
 
-# This kernel fills the registers itself; whatever gcc hoists out of its loops only spills.
+# Each pass needs all the registers to itself.
 set_source_files_properties(${OUT}/depthwise_dot_narrow.c ${OUT}/depthwise_dot_wide.c PROPERTIES
-  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-ivopts;-fno-tree-pre;-fno-code-hoisting;-fno-schedule-insns>")
+  COMPILE_OPTIONS "-fno-inline-functions;$<$<C_COMPILER_ID:GNU>:-fno-inline-functions-called-once;-fno-schedule-insns>")
 
 # Scheduling before registers are allocated makes gcc copy them in and out of load and store groups.
 set_source_files_properties(${OUT}/batch_norm_narrow.c PROPERTIES
   COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>")
+
+# gcc would clone the routines for each caller's constants, which costs time and gains nothing.
+set_source_files_properties(${OUT}/transpose_narrow.c ${OUT}/transpose_wide.c
+  ${OUT}/reorder_narrow.c ${OUT}/reorder_wide.c PROPERTIES
+  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-ipa-cp-clone;-fno-unswitch-loops;-fno-schedule-insns>")
 
 install(DIRECTORY ../notebooks/ DESTINATION neonbook/notebooks COMPONENT notebooks
   FILES_MATCHING PATTERN *.ipynb PATTERN .ipynb_checkpoints EXCLUDE)

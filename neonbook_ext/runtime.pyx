@@ -24,6 +24,18 @@ cdef void *address_of(array) except? NULL:
     return cnp.PyArray_DATA(<cnp.ndarray?>array)
 
 
+cdef Py_ssize_t side_of(array, int axis) except? -1:
+    """`array.shape[axis]` for a negative axis, or 1 if the array has too few."""
+    cdef cnp.ndarray checked = array
+    return checked.shape[checked.ndim + axis] if -checked.ndim <= axis < 0 else 1
+
+
+cdef Py_ssize_t step_of(array, int axis) except? -1:
+    """`array.strides[axis]` for a negative axis, or 0 if the array has too few."""
+    cdef cnp.ndarray checked = array
+    return checked.strides[checked.ndim + axis] if -checked.ndim <= axis < 0 else 0
+
+
 cdef int parallel_for(
     Task task, void *job, Py_ssize_t units, double nanoseconds, Py_ssize_t scratch_bytes
 ) except -1:

@@ -82,6 +82,14 @@ def address_of(array: Any) -> Pointer:
     return Pointer(Block(name, np.asarray(array)), 0, VOID)
 
 
+def side_of(array: Any, axis: int) -> int:
+    return array.shape[axis] if -array.ndim <= axis else 1
+
+
+def step_of(array: Any, axis: int) -> int:
+    return array.strides[axis] if -array.ndim <= axis else 0
+
+
 def parallel_for(task: Any, job: Any, units: int, nanoseconds: float, scratch_bytes: int) -> None:
     if units > 0:
         task(job, 0, units, NUMBERS["uint8_t"][scratch_bytes].blank("scratch"))
@@ -146,7 +154,7 @@ MODULES = {
         **{name: KernelCall(intrinsic) for name, intrinsic in INTRINSICS.items()},
     ),
     "cython.cimports.neonbook_ext.runtime": SimpleNamespace(
-        address_of=address_of, parallel_for=parallel_for
+        address_of=address_of, side_of=side_of, step_of=step_of, parallel_for=parallel_for
     ),
     "cython.cimports.width": SimpleNamespace(BLOCKS=1, VECTOR_BYTES=16),
 }

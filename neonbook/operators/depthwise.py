@@ -135,21 +135,19 @@ class DepthwiseConv2D:
         self.name, self.input_shape = checks.checked_labels(name, input_shape)
         self.dtype = None if dtype is None else code_type("dtype", dtype)
         self._warn_if_it_can_wrap()
+        self._text = f"depthwise_{self.kernel or 'dot'}"
         self._packed: dict[tuple[Any, ...], Packed] = {}
         self._calls: dict[tuple[Any, ...], _Call] = {}
 
     def __call__(self, x: ArrayLike, out: Array | None = None) -> Array:
         """Convolve `x`, which is uint8 or int8, NHWC or HWC. The result has its dtype."""
         x = as_array("x", x)
-        module = compiled(f"depthwise_{self.kernel or 'dot'}")
+        module = compiled(self._text)
         key = module, x.dtype, x.shape
         shape, down, across, packed = self._calls.get(key) or self._plan_call(*key)
         x = readable(np.repeat(x, packed.repeats, -1) if packed.repeats > 1 else x, 2)
         y = writable(out, shape, x.dtype, 2, x)
-        if x.ndim == 3:
-            module.run(x[None], y[None], down, across, packed)
-        else:
-            module.run(x, y, down, across, packed)
+        module.run(x, y, down, across, packed)
         return delivered(y, out)
 
     def replace(self, **changes: Any) -> Self:

@@ -21,7 +21,7 @@ class Packed(NamedTuple):
     nanoseconds_per_output: float  # a rough guess, to decide how many threads pay
     repeats: int = 1  # how often the caller must repeat each input channel
     rows: NDArray[np.intp] | None = None
-    starts: NDArray[np.intp] | None = None
+    strips: NDArray[np.intp] | None = None
 
 
 def kernel_rescale(layer: "DepthwiseConv2D") -> tuple[NDArray[Any], NDArray[Any]]:

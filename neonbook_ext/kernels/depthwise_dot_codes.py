@@ -1,4 +1,4 @@
-"""The end of the dot-product depthwise kernel: chunks of accumulators become 8-bit codes."""
+"""Pass 3 of the dot-product depthwise kernel: a row of sums becomes 8-bit codes."""
 
 import cython
 from cython.cimports.neon import *
@@ -10,56 +10,59 @@ from neonbook_ext.kernels.requantise import *
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def rescale_all(
+def requantise_columns(
+    plan: Plan,
     record: cython.pointer[int32_t],
-    acc: cython.pointer[int32x4x4_t],
-    count: Size,
+    sums: cython.pointer[int32_t],
+    output: Bytes,
+    step: Size,
+    cols: Size,
     rounding: cython.int,
     scales_down: cython.bint,
 ) -> cython.void:
-    multipliers = vld1q_s32_x4(record + CHUNK)
-    shifts = vld1q_s32_x4(record + 2 * CHUNK)
-    for k in range(4):
-        multiplier, shift, lanes = multipliers.val[k], shifts.val[k], record + k * LANES
-        for i in range(count):
+    fields = cython.declare(int32x4x4_t[RESCALE_FIELDS])
+    for field in range(MULTIPLIER, RESCALE_FIELDS):
+        fields[field] = vld1q_s32_x4(record + field * CHUNK)
+    zero_point = vdupq_n_s16(plan.zero_point)
+    low, high, flip = vdupq_n_s8(plan.low), vdupq_n_s8(plan.high), vdupq_n_s8(plan.output_flip)
+    for col in range(cols):
+        acc: int32x4x4_t = vld1q_s32_x4(sums + col * 2 * CHUNK)
+        for k in range(4):
             if scales_down:
-                acc[i].val[k] = rescale_down(acc[i].val[k], multiplier, shift, lanes, rounding)
+                acc.val[k] = rescale_down(acc.val[k], fields, k, rounding)
             else:
-                value = rescale(acc[i].val[k], multiplier, shift, rounding)
-                acc[i].val[k] = vminq_s32(vmaxq_s32(value, vdupq_n_s32(-256)), vdupq_n_s32(256))
+                value = rescale(
+                    acc.val[k], fields[MULTIPLIER].val[k], fields[SHIFT].val[k], rounding
+                )
+                acc.val[k] = vminq_s32(vmaxq_s32(value, vdupq_n_s32(-256)), vdupq_n_s32(256))
+        codes = narrow(acc, zero_point)
+        if plan.clamps:
+            codes = vminq_s8(vmaxq_s8(codes, low), high)
+        if plan.output_flip:  # back to uint8
+            codes = veorq_s8(codes, flip)
+        vst1q_s8(cython.cast(cython.pointer[int8_t], output + col * step), codes)
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
-def to_codes(
+def requantise_row(
     job: cython.pointer[Job],
+    scales_down: cython.bint,
     record: cython.pointer[int32_t],
-    acc: cython.pointer[int32x4x4_t],
-    codes: cython.pointer[int8x16_t],
-    count: Size,
+    sums: cython.pointer[int32_t],
+    output: Bytes,
+    step: Size,
+    cols: Size,
 ) -> cython.void:
-    """Requantise `count` chunks of the same channels. Only a lone one may have an unusual M."""
-    rounding = job.plan.rounding
-    if count == 1 and not job.plan.scales_down:
-        rescale_all(record, acc, 1, rounding, False)
-    elif rounding == DOUBLE:
-        rescale_all(record, acc, count, DOUBLE, True)
-    elif rounding == DOUBLE_UP:
-        rescale_all(record, acc, count, DOUBLE_UP, True)
-    elif rounding == SINGLE:
-        rescale_all(record, acc, count, SINGLE, True)
+    """Each branch passes constants, so that its loop holds one rounding alone."""
+    plan = job.plan
+    if not scales_down:
+        requantise_columns(plan, record, sums, output, step, cols, plan.rounding, False)
+    elif plan.rounding == DOUBLE:
+        requantise_columns(plan, record, sums, output, step, cols, DOUBLE, True)
+    elif plan.rounding == DOUBLE_UP:
+        requantise_columns(plan, record, sums, output, step, cols, DOUBLE_UP, True)
+    elif plan.rounding == SINGLE:
+        requantise_columns(plan, record, sums, output, step, cols, SINGLE, True)
     else:
-        rescale_all(record, acc, count, FLOAT, True)
-
-    zero_point = vdupq_n_s16(job.plan.zero_point)
-    for i in range(count):
-        codes[i] = narrow(acc[i], zero_point)
-    if job.plan.clamps:
-        low, high = vdupq_n_s8(job.plan.low), vdupq_n_s8(job.plan.high)
-        for i in range(count):
-            codes[i] = vminq_s8(vmaxq_s8(codes[i], low), high)
-    if job.plan.output_flip:  # back to uint8
-        flip = vdupq_n_s8(job.plan.output_flip)
-        for i in range(count):
-            codes[i] = veorq_s8(codes[i], flip)
+        requantise_columns(plan, record, sums, output, step, cols, FLOAT, True)

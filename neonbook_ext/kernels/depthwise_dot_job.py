@@ -1,4 +1,4 @@
-"""What the two passes of the dot-product depthwise kernel share."""
+"""What the passes of the dot-product depthwise kernel share."""
 
 import cython
 from cython.cimports.neon import *
@@ -6,23 +6,19 @@ from cython.cimports.width import VECTOR_BYTES
 
 from neonbook_ext.kernels.depthwise_layer import *
 
-CHUNK = VECTOR_BYTES  # outputs in a chunk
-FIELD_BYTES = 4 * VECTOR_BYTES  # a 32-bit lane for each of them
-LANES = VECTOR_BYTES // 4
+CHUNK = VECTOR_BYTES  # the outputs that fill a register
+LANES = VECTOR_BYTES // 4  # the sums that fill one: a quarter of a chunk
+FIELD_BYTES = 4 * VECTOR_BYTES  # a 32-bit lane for each output of a chunk
 
-# neonbook/operators/depthwise_dot.py fills this in, and describes each field.
+# neonbook/operators/depthwise_dot.py fills these in, and describes each field.
+Strip = cython.struct(channel=Size, width=Size, source=Size, span=Size, scales_down=Size)
 Plan = cython.struct(
-    slides=cython.bint,
+    strips=Size,
     record_bytes=Size,
+    band_rows=Size,
     groups=Size,
-    chunks=Size,
-    pixel_lanes=Size,
-    period_step=Size,
     plane_bytes=Size,
-    row_bytes=Size,
-    line_bytes=Size,
     rounding=cython.int,
-    scales_down=cython.bint,
     input_flip=uint8_t,
     padding_byte=uint8_t,
     padding_lane=uint32_t,
@@ -33,5 +29,5 @@ Plan = cython.struct(
     high=int8_t,
 )
 Job = cython.struct(
-    layer=Layer, plan=Plan, records=Bytes, rows=cython.pointer[Size], starts=cython.pointer[Size]
+    layer=Layer, plan=Plan, strips=cython.pointer[Size], records=Bytes, rows=cython.pointer[Size]
 )

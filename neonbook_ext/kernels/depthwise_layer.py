@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.neon import *
+from cython.cimports.neonbook_ext.runtime import side_of, step_of
 
 Bytes = cython.typedef(cython.pointer[uint8_t])
 Size = cython.typedef(cython.Py_ssize_t)
@@ -18,15 +19,15 @@ Tile = cython.struct(rows=Size, cols=Size, output=Bytes, image=Bytes, top=Size, 
 
 
 @cython.cfunc
-def image_of(pixels: cython.p_void, shape: tuple, strides: tuple) -> Image:
+def image_of(pixels: cython.p_void, array: object) -> Image:
     return Image(
         pixels=cython.cast(Bytes, pixels),
-        count=shape[0],
-        rows=shape[1],
-        cols=shape[2],
-        channels=shape[3],
-        image_step=strides[0],
-        row_step=strides[1],
+        count=side_of(array, -4),
+        rows=side_of(array, -3),
+        cols=side_of(array, -2),
+        channels=side_of(array, -1),
+        image_step=step_of(array, -4),
+        row_step=step_of(array, -3),
     )
 
 

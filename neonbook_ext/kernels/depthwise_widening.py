@@ -181,8 +181,8 @@ def run_tiles(shared: cython.p_void, first: Size, last: Size, scratch: Bytes) ->
 def run(x: object, y: object, down: tuple, across: tuple, packed: object) -> None:
     job = cython.declare(Job)
     job.layer = Layer(
-        x=image_of(address_of(x), x.shape, x.strides),
-        y=image_of(address_of(y), y.shape, y.strides),
+        x=image_of(address_of(x), x),
+        y=image_of(address_of(y), y),
         down=axis_of(down),
         across=axis_of(across),
     )

@@ -11,7 +11,10 @@ DOUBLE = 0
 DOUBLE_UP = 1
 SINGLE = 2
 FLOAT = 3
-RESCALE_FIELDS = 3  # the bias, the multiplier and the shift
+BIAS = 0
+MULTIPLIER = 1
+SHIFT = 2
+RESCALE_FIELDS = 3  # a binding may add fields of its own
 
 
 @cython.cfunc
@@ -48,19 +51,15 @@ def rescale(
 @cython.inline
 @cython.nogil
 def rescale_down(
-    acc: int32x4_t,
-    multiplier: int32x4_t,
-    shift: int32x4_t,
-    record: cython.pointer[int32_t],
-    rounding: cython.int,
+    acc: int32x4_t, fields: cython.pointer[int32x4x4_t], k: cython.int, rounding: cython.int
 ) -> int32x4_t:
     """`rescale` for the usual layer: M is below 1/2, |acc| below 2³⁰, and M·acc fits int16."""
-    high = _multiply(acc, multiplier, rounding)
+    high = _multiply(acc, fields[MULTIPLIER].val[k], rounding)
     if rounding == FLOAT:
         return high
     if rounding == DOUBLE:
         high = vsraq_n_s32(high, high, 31)  # -1 where negative: ties go away from zero
-    return vrshlq_s32(high, shift)
+    return vrshlq_s32(high, fields[SHIFT].val[k])
 
 
 @cython.cfunc

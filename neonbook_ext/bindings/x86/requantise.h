@@ -4,9 +4,9 @@
 #include "neon.h"
 
 enum { DOUBLE, DOUBLE_UP, SINGLE, FLOAT };
-enum { BIAS, MULTIPLIER, SHIFT, ODD_MULTIPLIER, OFFSET, HALF, RESCALE_FIELDS };
+enum { BIAS, MULTIPLIER, SHIFT, ODD_MULTIPLIER, OFFSET, RESCALE_FIELDS };
 
-INTRINSIC wide_t odd_lanes(wide_t v) { return X86(srli_epi64)(v, 32); }
+INTRINSIC wide_t odd_lanes(wide_t v) { return WIDE(X86(movehdup_ps)((float32x4_t)v)); }
 
 INTRINSIC int32x4_t high_halves(wide_t even, wide_t odd) {
 #if BLOCKS == 4
@@ -52,28 +52,26 @@ INTRINSIC void prepare_rescale_down(int32_t *record, int rounding) {
     field[BIAS][i] += k;
     field[MULTIPLIER][i] = field[ODD_MULTIPLIER][i & ~1] = 2 * m;
     field[SHIFT][i] = right;
-    field[HALF][i] = 1u << (right - 1);
-    field[OFFSET][i] = field[HALF][i] - (uint32_t)(k * m >> 31);
+    field[OFFSET][i] = (1u << (right - 1)) - (uint32_t)(k * m >> 31);
   }
 }
 
-INTRINSIC int32x4_t rescale_down(int32x4_t acc, int32x4_t multiplier, int32x4_t shift,
-                                 const int32_t *record, int rounding) {
-  if (rounding == FLOAT) return (int32x4_t)X86(cvtps_epi32)(float_product(acc, multiplier));
-#define FIELD(name) vld1q_s32(record + name * VECTOR_BYTES)
-  wide_t even = X86(mul_epu32)(WIDE(acc), WIDE(multiplier));
+INTRINSIC int32x4_t rescale_down(int32x4_t acc, int32x4x4_t *fields, int k, int rounding) {
+#define FIELD(name) fields[name].val[k]
+  if (rounding == FLOAT) return (int32x4_t)X86(cvtps_epi32)(float_product(acc, FIELD(MULTIPLIER)));
+  wide_t even = X86(mul_epu32)(WIDE(acc), WIDE(FIELD(MULTIPLIER)));
   wide_t odd = X86(mul_epu32)(odd_lanes(WIDE(acc)), WIDE(FIELD(ODD_MULTIPLIER)));
   int32x4_t high = vaddq_s32(high_halves(even, odd), FIELD(OFFSET));
-  if (rounding == DOUBLE) {  // take 1 where the product was negative
+  if (rounding == DOUBLE) {  // ties go away from zero: take 1 where the result is not above it
 #if BLOCKS == 4
-    __mmask16 negative = _mm512_cmplt_epi32_mask(WIDE(high), WIDE(FIELD(HALF)));
+    __mmask16 negative = _mm512_cmplt_epi32_mask(WIDE(high), _mm512_set1_epi32(1));
     high = (int32x4_t)_mm512_mask_sub_epi32(WIDE(high), negative, WIDE(high), _mm512_set1_epi32(1));
 #else
-    high += high < FIELD(HALF);
+    high += high < vdupq_n_s32(1);
 #endif
   }
+  return high >> FIELD(SHIFT);
 #undef FIELD
-  return high >> shift;
 }
 
 INTRINSIC int8x16_t narrow(int32x4x4_t values, int16x8_t zero_point) {
