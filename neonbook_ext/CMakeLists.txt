@@ -109,16 +109,18 @@ endforeach()
 
 # Each pass needs all the registers to itself.
 set_source_files_properties(${OUT}/depthwise_dot_narrow.c ${OUT}/depthwise_dot_wide.c PROPERTIES
-  COMPILE_OPTIONS "-fno-inline-functions;$<$<C_COMPILER_ID:GNU>:-fno-inline-functions-called-once;-fno-schedule-insns>")
+  COMPILE_OPTIONS "-fno-inline-functions;$<$<C_COMPILER_ID:GNU>:-fno-inline-functions-called-once;-fno-schedule-insns;--param=max-unswitch-insns=400>")
 
 # Scheduling before registers are allocated makes gcc copy them in and out of load and store groups.
 set_source_files_properties(${OUT}/batch_norm_narrow.c PROPERTIES
   COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>")
 
-# gcc would clone the routines for each caller's constants, which costs time and gains nothing.
-set_source_files_properties(${OUT}/transpose_narrow.c ${OUT}/transpose_wide.c
-  ${OUT}/reorder_narrow.c ${OUT}/reorder_wide.c PROPERTIES
-  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-ipa-cp-clone;-fno-unswitch-loops;-fno-schedule-insns>")
+# gcc would clone the routines for each caller's constants, and spend an addition on each row's
+# address where Arm can index by a register.
+set_source_files_properties(${OUT}/transpose_wide.c ${OUT}/reorder_wide.c PROPERTIES
+  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-ipa-cp-clone;-fno-unswitch-loops>")
+set_source_files_properties(${OUT}/transpose_narrow.c ${OUT}/reorder_narrow.c PROPERTIES COMPILE_OPTIONS
+  "$<$<C_COMPILER_ID:GNU>:-fno-ipa-cp-clone;-fno-unswitch-loops;-fno-tree-slsr;-fno-ivopts;-fno-schedule-insns>")
 
 install(DIRECTORY ../notebooks/ DESTINATION neonbook/notebooks COMPONENT notebooks
   FILES_MATCHING PATTERN *.ipynb PATTERN .ipynb_checkpoints EXCLUDE)

@@ -34,6 +34,8 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
     band_rows = _cheapest_band(layer, depth)
     rows, weights = _weights_by_row(layer, band_rows, depth)
     groups = weights.shape[1]
+    across = layer.kernel_size[1], layer.stride[1], layer.dilation[1]
+    fused = across == (3, 2, 1) and band_rows == 1 and layer.kernel_size[0] == 3 and len(rows) == 4
     strips = np.array(list(_strips(layer, chunk)), np.intp)
     records, channels = _records(layer, module, strips, weights, zero_point)
     scales_down = _scales_down(layer, dtype)[channels].all(1)
@@ -41,13 +43,13 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
         module.prepare(records[index], ROUNDINGS.index(rounding))
 
     tile = layer.tile or _default_tile(layer, module, groups, band_rows * chunk // strips[-1, 1])
-    width = reach(layer.kernel_size[1], layer.stride[1], layer.dilation[1], tile[1])
+    width = reach(*across, tile[1])
     plan = {
         "strips": len(strips),
         "record_bytes": records.shape[1],
         "band_rows": band_rows,  # output rows that share their zipped input rows
         "groups": groups,  # of those input rows, a lane deep
-        "plane_bytes": width * module.FIELD_BYTES,  # one group, zipped
+        "fused": fused,  # whether the zips stay in registers
         "rounding": ROUNDINGS.index(rounding),
         "input_flip": 0 if signed == module.DOT_IS_SIGNED else 128,
         "padding_byte": layer.input_quant.zero_point % 256,
@@ -62,7 +64,7 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
         tile,
         plan,
         records,
-        scratch_bytes=chunk + (groups * width + max(width, 2 * tile[1])) * module.FIELD_BYTES,
+        scratch_bytes=chunk + (2 * tile[1] + (groups + 1) * width) * module.FIELD_BYTES,
         nanoseconds_per_output=(groups * layer.kernel_size[1] + 6) / chunk,
         rows=np.array(rows, np.intp),
         strips=np.ascontiguousarray(np.column_stack([strips, scales_down])),

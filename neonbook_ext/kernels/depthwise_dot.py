@@ -21,6 +21,7 @@ from cython.cimports.neonbook_ext.runtime import address_of, parallel_for
 from cython.cimports.width import VECTOR_BYTES
 
 from neonbook_ext.kernels.depthwise_dot_codes import *
+from neonbook_ext.kernels.depthwise_dot_fused import *
 from neonbook_ext.kernels.depthwise_dot_sum import *
 from neonbook_ext.kernels.depthwise_dot_zip import *
 
@@ -28,57 +29,85 @@ from neonbook_ext.kernels.depthwise_dot_zip import *
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def run_strip(job: cython.pointer[Job], tile: Tile, index: Size, scratch: Bytes) -> cython.void:
+def begin_strip(
+    job: cython.pointer[Job], band: cython.pointer[Band], tile: Tile, index: Size, scratch: Bytes
+) -> cython.void:
     facts = job.strips + 5 * index
-    strip: Strip = Strip(
+    band.strip = Strip(
         channel=facts[0], width=facts[1], source=facts[2], span=facts[3], scales_down=facts[4]
     )
-    y, band_rows = job.layer.y, job.plan.band_rows
-    record = cython.cast(cython.pointer[int32_t], job.records + index * job.plan.record_bytes)
-    table = cython.cast(Bytes, record + RESCALE_FIELDS * CHUNK)
-    weights = cython.cast(cython.pointer[int8_t], table + VECTOR_BYTES)
-    row_weights = job.plan.groups * job.layer.across.taps * VECTOR_BYTES
-    padding, zipped = scratch, scratch + VECTOR_BYTES
-    spare = zipped + job.plan.groups * job.plan.plane_bytes
-    sums = cython.cast(cython.pointer[int32_t], spare)  # pass 1 is done with it by then
-    band: Band = Band(
-        rows=0,
-        cols=tile.cols,
-        biases=record,
-        weights=weights,
-        quarter_bytes=band_rows * row_weights,
-        zipped=cython.cast(cython.pointer[int8_t], zipped),
-        plane_bytes=job.plan.plane_bytes,
-        sums=sums,
-    )
-    parts = CHUNK // strip.width
+    band.parts = CHUNK // band.strip.width
+    band.cols, band.top = tile.cols, tile.top
+    width = reach(job.layer.across, tile.cols)
+    band.before = min(max(-tile.left, 0), width)
+    band.inside = max(min(width, job.layer.x.cols - tile.left) - band.before, 0)
+    band.after = width - band.before - band.inside
+    band.corner = tile.image + (tile.left + band.before) * job.layer.x.channels + band.strip.source
 
-    while tile.rows > 0:
-        if parts > 1:
-            parts = min(parts, ceil_div(tile.rows, band_rows))
-        zip_band(job, strip, tile, parts, table, zipped, spare, padding)
-        rows = min(band_rows, tile.rows)
-        for row in range(rows):
-            if row % 2 == 0:
-                band.rows, band.weights = min(rows - row, 2), weights + row * row_weights
-                sum_rows(job, cython.address(band))
-            line, output = sums + row % 2 * CHUNK, tile.output + row * y.row_step + strip.channel
-            if strip.width == CHUNK:
-                requantise_row(job, strip.scales_down, record, line, output, y.channels, tile.cols)
-                continue
-            codes = cython.cast(Bytes, line)  # each chunk's codes take the place of its sums
-            requantise_row(job, strip.scales_down, record, line, codes, 2 * FIELD_BYTES, tile.cols)
-            for part in range(parts):
-                if row + part * band_rows < tile.rows:
-                    target, source = (
-                        output + part * band_rows * y.row_step,
-                        codes + part * strip.width,
-                    )
-                    move_parts(target, y.channels, source, 2 * FIELD_BYTES, tile.cols, strip.width)
-        done = parts * band_rows
-        tile.rows -= done
-        tile.top += done * job.layer.down.stride
-        tile.output += done * y.row_step
+    band.biases = cython.cast(cython.pointer[int32_t], job.records + index * job.plan.record_bytes)
+    band.table = cython.cast(Bytes, band.biases + RESCALE_FIELDS * CHUNK)
+    band.quarter_bytes = job.plan.band_rows * job.plan.groups * job.layer.across.taps * VECTOR_BYTES
+
+    band.padding = scratch
+    band.sums = cython.cast(cython.pointer[int32_t], scratch + VECTOR_BYTES)
+    band.zipped = cython.cast(cython.pointer[int8_t], band.sums + 2 * CHUNK * tile.cols)
+    band.plane_bytes = width * FIELD_BYTES
+    band.lines = cython.cast(Bytes, band.zipped)
+    if not job.plan.fused:
+        band.lines += job.plan.groups * band.plane_bytes
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def store_row(
+    job: cython.pointer[Job], band: cython.pointer[Band], row: Size, output: Bytes, rows_left: Size
+) -> cython.void:
+    strip, y = band.strip, job.layer.y
+    sums = band.sums + row % 2 * CHUNK
+    if strip.width == CHUNK:
+        requantise_row(job, band, sums, output, y.channels)
+        return
+    codes = cython.cast(Bytes, sums)  # each chunk's codes take the place of its sums
+    requantise_row(job, band, sums, codes, 2 * FIELD_BYTES)
+    for part in range(band.parts):
+        if part * job.plan.band_rows < rows_left:
+            move_parts(output, y.channels, codes, 2 * FIELD_BYTES, band.cols, strip.width)
+        output += job.plan.band_rows * y.row_step
+        codes += strip.width
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def run_strip(job: cython.pointer[Job], tile: Tile, index: Size, scratch: Bytes) -> cython.void:
+    state = cython.declare(Band)
+    band = cython.address(state)
+    begin_strip(job, band, tile, index, scratch)
+    band_rows, row_step = job.plan.band_rows, job.layer.y.row_step
+    weights = cython.cast(cython.pointer[int8_t], band.table + VECTOR_BYTES)
+    row_weights = job.plan.groups * job.layer.across.taps * VECTOR_BYTES
+    output, rows_left = tile.output + band.strip.channel, tile.rows
+
+    while rows_left > 0:
+        while (band.parts - 1) * band_rows >= rows_left:
+            band.parts -= 1
+        if job.plan.fused:
+            band.weights = weights
+            zip_and_sum(job, band)
+            store_row(job, band, 0, output, rows_left)
+        else:
+            zip_band(job, band)
+            for row in range(min(band_rows, rows_left)):
+                if row % 2 == 0:
+                    band.rows = min(band_rows - row, rows_left - row, 2)
+                    band.weights = weights + row * row_weights
+                    sum_rows(job, band)
+                store_row(job, band, row, output + row * row_step, rows_left - row)
+        done = band.parts * band_rows
+        rows_left -= done
+        band.top += done * job.layer.down.stride
+        output += done * row_step
 
 
 @cython.cfunc

@@ -47,16 +47,14 @@ def requantise_columns(
 @cython.nogil
 def requantise_row(
     job: cython.pointer[Job],
-    scales_down: cython.bint,
-    record: cython.pointer[int32_t],
+    band: cython.pointer[Band],
     sums: cython.pointer[int32_t],
     output: Bytes,
     step: Size,
-    cols: Size,
 ) -> cython.void:
     """Each branch passes constants, so that its loop holds one rounding alone."""
-    plan = job.plan
-    if not scales_down:
+    plan, record, cols = job.plan, band.biases, band.cols
+    if not band.strip.scales_down:
         requantise_columns(plan, record, sums, output, step, cols, plan.rounding, False)
     elif plan.rounding == DOUBLE:
         requantise_columns(plan, record, sums, output, step, cols, DOUBLE, True)

@@ -17,7 +17,7 @@ Plan = cython.struct(
     record_bytes=Size,
     band_rows=Size,
     groups=Size,
-    plane_bytes=Size,
+    fused=cython.bint,
     rounding=cython.int,
     input_flip=uint8_t,
     padding_byte=uint8_t,
@@ -30,4 +30,29 @@ Plan = cython.struct(
 )
 Job = cython.struct(
     layer=Layer, plan=Plan, strips=cython.pointer[Size], records=Bytes, rows=cython.pointer[Size]
+)
+
+# The band in hand: a few output rows of one strip of one tile.
+Band = cython.struct(
+    strip=Strip,
+    parts=Size,  # how many bands share the register, if the strip is narrow
+    rows=Size,  # the one or two to sum next
+    cols=Size,
+    # Its input: the top row, the columns before, inside and after the image, and the first inside.
+    top=Size,
+    before=Size,
+    inside=Size,
+    after=Size,
+    corner=Bytes,
+    # The strip's record.
+    biases=cython.pointer[int32_t],
+    table=Bytes,
+    weights=cython.pointer[int8_t],
+    quarter_bytes=Size,
+    # Scratch. In `sums`, each column has room for a chunk of two rows.
+    padding=Bytes,
+    lines=Bytes,
+    zipped=cython.pointer[int8_t],
+    plane_bytes=Size,
+    sums=cython.pointer[int32_t],
 )

@@ -15,17 +15,6 @@ AT_ONCE = 2 * ACROSS  # in two rows
 
 # The kernel's shape, in zipped lanes. Where these are constants, the compiler unrolls every loop.
 Window = cython.struct(groups=Size, cols=Size, stride=Size, dilation=Size)
-# The operands of one or two rows of a band. In `sums`, each column has room for a chunk of both.
-Band = cython.struct(
-    rows=Size,
-    cols=Size,
-    biases=cython.pointer[int32_t],
-    weights=cython.pointer[int8_t],
-    quarter_bytes=Size,
-    zipped=cython.pointer[int8_t],
-    plane_bytes=Size,
-    sums=cython.pointer[int32_t],
-)
 
 
 @cython.cfunc
@@ -88,17 +77,17 @@ def sum_quarters(band: Band, groups: Size, taps: Size, stride: Size, dilation: S
 
 @cython.cfunc
 @cython.nogil
-def sum_rows(job: cython.pointer[Job], rows: cython.pointer[Band]) -> cython.void:
+def sum_rows(job: cython.pointer[Job], band: cython.pointer[Band]) -> cython.void:
     """Sum one or two output rows. The usual shapes pass constants."""
     groups, across = job.plan.groups, job.layer.across
     usual: cython.bint = across.dilation == 1 and groups == ceil_div(across.taps, TAPS_PER_LANE)
     if usual and across.taps == 3 and across.stride == 1:
-        sum_quarters(rows[0], ceil_div(3, TAPS_PER_LANE), 3, 1, 1)
+        sum_quarters(band[0], ceil_div(3, TAPS_PER_LANE), 3, 1, 1)
     elif usual and across.taps == 3 and across.stride == 2:
-        sum_quarters(rows[0], ceil_div(3, TAPS_PER_LANE), 3, 2, 1)
+        sum_quarters(band[0], ceil_div(3, TAPS_PER_LANE), 3, 2, 1)
     elif usual and across.taps == 5 and across.stride == 1:
-        sum_quarters(rows[0], ceil_div(5, TAPS_PER_LANE), 5, 1, 1)
+        sum_quarters(band[0], ceil_div(5, TAPS_PER_LANE), 5, 1, 1)
     elif usual and across.taps == 5 and across.stride == 2:
-        sum_quarters(rows[0], ceil_div(5, TAPS_PER_LANE), 5, 2, 1)
+        sum_quarters(band[0], ceil_div(5, TAPS_PER_LANE), 5, 2, 1)
     else:
-        sum_quarters(rows[0], groups, across.taps, across.stride, across.dilation)
+        sum_quarters(band[0], groups, across.taps, across.stride, across.dilation)

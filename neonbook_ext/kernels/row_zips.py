@@ -16,8 +16,16 @@ DOT_IS_SIGNED = 1  # whether `dot` reads the zipped bytes as int8
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def store_zipped(zipped: cython.pointer[uint8_t], rows: uint8x16x4_t) -> cython.void:
-    vst4q_u8(zipped, rows)
+def zip_rows(rows: cython.pointer[uint8x16_t], lanes: cython.pointer[int8x16_t]) -> cython.void:
+    """Zip a register of each row into four registers of lanes: first by bytes, then by pairs."""
+    ab_low = vreinterpretq_u16_u8(vzip1q_u8(rows[0], rows[1]))
+    cd_low = vreinterpretq_u16_u8(vzip1q_u8(rows[2], rows[3]))
+    lanes[0] = vreinterpretq_s8_u16(vzip1q_u16(ab_low, cd_low))
+    lanes[1] = vreinterpretq_s8_u16(vzip2q_u16(ab_low, cd_low))
+    ab_high = vreinterpretq_u16_u8(vzip2q_u8(rows[0], rows[1]))
+    cd_high = vreinterpretq_u16_u8(vzip2q_u8(rows[2], rows[3]))
+    lanes[2] = vreinterpretq_s8_u16(vzip1q_u16(ab_high, cd_high))
+    lanes[3] = vreinterpretq_s8_u16(vzip2q_u16(ab_high, cd_high))
 
 
 @cython.cfunc

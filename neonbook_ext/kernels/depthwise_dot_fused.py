@@ -1,0 +1,123 @@
+"""Passes 1 and 2 in one, for 3×3 at stride 2, where too few outputs share a zip to store it.
+
+Each output zips two new columns. The second is also the first of the next output's window:
+
+    column    0      1      2      3      4
+    output 0  left   middle right
+    output 1                left   middle right
+"""
+
+import cython
+from cython.cimports.neon import *
+
+from neonbook_ext.kernels.depthwise_dot_rows import *
+from neonbook_ext.kernels.row_zips import *
+
+
+GROUPS = (2 + TAPS_PER_LANE) // TAPS_PER_LANE  # lanes for a column of three taps
+QUARTERS = 4 * GROUPS
+WEIGHTS = 3 * QUARTERS
+
+# What stays in registers along the row.
+Slide = cython.struct(
+    rows=Row[3],
+    biases=int32x4_t[4],
+    weights=int8x16_t[WEIGHTS],
+    acc=int32x4_t[4],
+    padding=uint8x16_t,
+)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def zip_column(
+    slide: cython.pointer[Slide],
+    lanes: cython.pointer[int8x16_t],
+    inside: cython.bint,
+    flip: uint8_t,
+) -> cython.void:
+    pixels = cython.declare(uint8x16_t[4])
+    for k in range(3):
+        pixels[k] = slide.padding
+        if inside:
+            pixels[k] = next_pixels(slide.rows, k, flip)
+    pixels[3] = pixels[2]  # its weight is zero
+    for group in range(GROUPS):
+        zip_rows(pixels + group * TAPS_PER_LANE, lanes + 4 * group)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def add_column(
+    slide: cython.pointer[Slide], lanes: cython.pointer[int8x16_t], col: Size
+) -> cython.void:
+    for k in range(4):
+        if col == 0:
+            slide.acc[k] = slide.biases[k]
+        for group in range(GROUPS):
+            weights = slide.weights[(k * GROUPS + group) * 3 + col]
+            slide.acc[k] = dot(slide.acc[k], lanes[4 * group + k], weights)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def slide_once(
+    slide: cython.pointer[Slide],
+    sums: cython.pointer[int32_t],
+    middle_inside: cython.bint,
+    right_inside: cython.bint,
+    flip: uint8_t,
+) -> cython.void:
+    lanes = cython.declare(int8x16_t[QUARTERS])
+    zip_column(slide, lanes, middle_inside, flip)
+    add_column(slide, lanes, 1)
+    zip_column(slide, lanes, right_inside, flip)
+    add_column(slide, lanes, 2)
+    for k in range(4):
+        vst1q_s32(sums + k * LANES, slide.acc[k])
+    add_column(slide, lanes, 0)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def slide_along(job: cython.pointer[Job], band: cython.pointer[Band], flip: uint8_t) -> cython.void:
+    rows = cython.declare(Row[3])
+    for k in range(3):
+        rows[k] = input_row(job, band, job.rows[k], k)
+    state = cython.declare(Slide)
+    slide = cython.address(state)
+    slide.padding = vdupq_n_u8(job.plan.padding_byte ^ flip)
+    for k in range(3):
+        slide.rows[k] = rows[k]
+    for k in range(4):
+        slide.biases[k] = vld1q_s32(band.biases + k * LANES)
+    for tap in range(WEIGHTS):
+        slide.weights[tap] = vld1q_s8(band.weights + tap * VECTOR_BYTES)
+
+    first, end, cols, sums = band.before, band.before + band.inside, band.cols, band.sums
+    lanes = cython.declare(int8x16_t[QUARTERS])
+    zip_column(slide, lanes, first <= 0 < end, flip)
+    add_column(slide, lanes, 0)
+    col: Size = 1
+    while col < 2 * cols:
+        while first <= col < end - 1:  # no padding here
+            slide_once(slide, sums, True, True, flip)
+            sums += 2 * CHUNK
+            col += 2
+        if col < 2 * cols:
+            slide_once(slide, sums, first <= col < end, first <= col + 1 < end, flip)
+            sums += 2 * CHUNK
+            col += 2
+
+
+@cython.cfunc
+@cython.nogil
+def zip_and_sum(job: cython.pointer[Job], band: cython.pointer[Band]) -> cython.void:
+    if job.plan.input_flip:
+        slide_along(job, band, 128)
+    else:
+        slide_along(job, band, 0)
