@@ -15,7 +15,7 @@ from neonbook.lanes.trace import Register, Trace
 from neonbook.pictures import panels, plots
 from neonbook.pictures.registers import register_picture
 from neonbook.pictures.svg import Picture, beside, escape, stack
-from neonbook.widgets.stepper import Stepper, View, exporting
+from neonbook.widgets.stepper import Stepper, View, collector_paused, exporting
 
 _STYLE = f"<style>{files(__package__).joinpath('explorer.css').read_text()}</style>"
 _MOST_BUTTON_CHARACTERS = 48  # longer lists of options become a drop-down
@@ -108,6 +108,8 @@ class Explorer(ipywidgets.VBox):
         self._steppers: list[Stepper] = []
         style = ipywidgets.HTML(_STYLE, layout={"display": "none"})
         self._bar = ipywidgets.Box([*self.controls.values(), style]).add_class("nb-controls")
+        if not controls:
+            self._bar.layout.display = "none"  # it still carries the style
         super().__init__()
         self.add_class("nb-explorer")
         self._redraw()
@@ -155,6 +157,7 @@ class Explorer(ipywidgets.VBox):
             if w.has_trait("description") and w.has_trait("value")
         )
 
+    @collector_paused()
     def _redraw(self, _change: object = None) -> None:
         if self._held:
             return
