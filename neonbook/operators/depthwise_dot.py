@@ -175,12 +175,19 @@ def _lanes(taps: NDArray[Any]) -> NDArray[np.int32]:
 
 def _scales_down(layer: "DepthwiseConv2D", dtype: np.dtype[Any]) -> NDArray[np.bool_]:
     """Say for which channels the kernel's quicker `rescale_down` is exact."""
+    ends = np.array(layer.accumulator_range(dtype))
+    largest = np.abs(ends).max(0)
+    small = (largest < 2**30) & (largest * layer.float_multipliers < 32000)
     if layer.rounding == "float":
-        shrinks = layer.float_multipliers <= 1
-    else:
-        shrinks = kernel_rescale(layer)[1] >= 1
-    largest = np.abs(layer.accumulator_range(dtype)).max(0)
-    return shrinks & (largest < 2**30) & (largest * layer.float_multipliers < 32000)
+        return small & (layer.float_multipliers <= 1)
+    multipliers, shifts = kernel_rescale(layer)
+    if layer.rounding == "double":
+        # AVX-512 reads a sign from the top byte, and so is up to 128 out on a product past 2**24.
+        # That is harmless if the output has saturated by then, or is never near a step.
+        slack = np.array([[-256], [256]])
+        codes = np.rint(np.ldexp(np.ldexp(ends * 1.0 * multipliers, -31) + slack, -shifts))
+        small &= (largest < 2**23) | (shifts <= 15) | (codes[0] == codes[1])
+    return small & (shifts >= 1)
 
 
 def _power_of_two(least: int) -> int:

@@ -23,6 +23,8 @@ def requantise_columns(
     fields = cython.declare(int32x4x4_t[RESCALE_FIELDS])
     for field in range(MULTIPLIER, RESCALE_FIELDS):
         fields[field] = vld1q_s32_x4(record + field * CHUNK)
+    if scales_down and rounding == DOUBLE:
+        plan.zero_point += DOUBLE_SHORTFALL
     zero_point = vdupq_n_s16(plan.zero_point)
     low, high, flip = vdupq_n_s8(plan.low), vdupq_n_s8(plan.high), vdupq_n_s8(plan.output_flip)
     for col in range(cols):

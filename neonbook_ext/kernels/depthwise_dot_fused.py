@@ -21,7 +21,7 @@ WEIGHTS = 3 * QUARTERS
 # What stays in registers along the row.
 Slide = cython.struct(
     rows=Row[3],
-    biases=int32x4_t[4],
+    biases=cython.pointer[int32_t],
     weights=int8x16_t[WEIGHTS],
     acc=int32x4_t[4],
     padding=uint8x16_t,
@@ -55,7 +55,7 @@ def add_column(
 ) -> cython.void:
     for k in range(4):
         if col == 0:
-            slide.acc[k] = slide.biases[k]
+            slide.acc[k] = vld1q_s32(slide.biases + k * LANES)
         for group in range(GROUPS):
             weights = slide.weights[(k * GROUPS + group) * 3 + col]
             slide.acc[k] = dot(slide.acc[k], lanes[4 * group + k], weights)
@@ -93,8 +93,7 @@ def slide_along(job: cython.pointer[Job], band: cython.pointer[Band], flip: uint
     slide.padding = vdupq_n_u8(job.plan.padding_byte ^ flip)
     for k in range(3):
         slide.rows[k] = rows[k]
-    for k in range(4):
-        slide.biases[k] = vld1q_s32(band.biases + k * LANES)
+    slide.biases = band.biases
     for tap in range(WEIGHTS):
         slide.weights[tap] = vld1q_s8(band.weights + tap * VECTOR_BYTES)
 
@@ -104,7 +103,7 @@ def slide_along(job: cython.pointer[Job], band: cython.pointer[Band], flip: uint
     add_column(slide, lanes, 0)
     col: Size = 1
     while col < 2 * cols:
-        while first <= col < end - 1:  # no padding here
+        for _ in range((end - col) // 2 if col >= first else 0):  # no padding here
             slide_once(slide, sums, True, True, flip)
             sums += 2 * CHUNK
             col += 2

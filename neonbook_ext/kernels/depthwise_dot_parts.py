@@ -12,10 +12,13 @@ from neonbook_ext.kernels.depthwise_dot_job import *
 def move_each(
     target: Bytes, target_step: Size, source: Bytes, source_step: Size, count: Size, width: Size
 ) -> cython.void:
-    for _ in range(count):
-        memcpy(target, source, width)
-        target += target_step
-        source += source_step
+    for _ in range(count // 4):  # four at a time, or the loop would cost more than the moves
+        for i in range(4):
+            memcpy(target + i * target_step, source + i * source_step, width)
+        target += 4 * target_step
+        source += 4 * source_step
+    for i in range(count % 4):
+        memcpy(target + i * target_step, source + i * source_step, width)
 
 
 @cython.cfunc

@@ -12,6 +12,7 @@ from neonbook_ext.kernels.row_zips import *
 
 ACROSS = 4  # outputs side by side
 AT_ONCE = 2 * ACROSS  # in two rows
+HELD = 6  # so few registers of weights are loaded once for a whole row
 
 # The kernel's shape, in zipped lanes. Where these are constants, the compiler unrolls every loop.
 Window = cython.struct(groups=Size, cols=Size, stride=Size, dilation=Size)
@@ -21,7 +22,7 @@ Window = cython.struct(groups=Size, cols=Size, stride=Size, dilation=Size)
 @cython.inline
 @cython.nogil
 def sum_outputs(
-    band: Band, window: Window, bias: int32x4_t, rows: Size, across: Size
+    band: Band, window: Window, bias: int32x4_t, held: cython.pointer[int8x16_t], rows: Size, across: Size
 ) -> cython.void:
     acc = cython.declare(int32x4_t[AT_ONCE])
     pixels = cython.declare(int8x16_t[ACROSS])
@@ -36,7 +37,10 @@ def sum_outputs(
                 )
             for row in range(rows):
                 tap = (row * window.groups + group) * window.cols + col
-                weights = vld1q_s8(band.weights + tap * VECTOR_BYTES)
+                if rows * window.groups * window.cols <= HELD:
+                    weights = held[tap]
+                else:
+                    weights = vld1q_s8(band.weights + tap * VECTOR_BYTES)
                 for i in range(across):
                     acc[row * across + i] = dot(acc[row * across + i], pixels[i], weights)
     for row in range(rows):
@@ -48,12 +52,16 @@ def sum_outputs(
 @cython.inline
 @cython.nogil
 def sum_quarter(band: Band, window: Window, bias: int32x4_t, rows: Size) -> cython.void:
+    held = cython.declare(int8x16_t[HELD])
+    if rows * window.groups * window.cols <= HELD:
+        for tap in range(rows * window.groups * window.cols):
+            held[tap] = vld1q_s8(band.weights + tap * VECTOR_BYTES)
     for _ in range(band.cols // ACROSS):
-        sum_outputs(band, window, bias, rows, ACROSS)
+        sum_outputs(band, window, bias, held, rows, ACROSS)
         band.zipped += ACROSS * window.stride * FIELD_BYTES
         band.sums += ACROSS * 2 * CHUNK
     for _ in range(band.cols % ACROSS):
-        sum_outputs(band, window, bias, rows, 1)
+        sum_outputs(band, window, bias, held, rows, 1)
         band.zipped += window.stride * FIELD_BYTES
         band.sums += 2 * CHUNK
 

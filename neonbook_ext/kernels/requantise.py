@@ -15,6 +15,7 @@ BIAS = 0
 MULTIPLIER = 1
 SHIFT = 2
 RESCALE_FIELDS = 3  # a binding may add fields of its own
+DOUBLE_SHORTFALL = 0  # and may leave DOUBLE's `rescale_down` short by this, for the caller to add
 
 
 @cython.cfunc

@@ -5,6 +5,7 @@
 
 enum { DOUBLE, DOUBLE_UP, SINGLE, FLOAT };
 enum { BIAS, MULTIPLIER, SHIFT, ODD_MULTIPLIER, OFFSET, RESCALE_FIELDS };
+enum { DOUBLE_SHORTFALL = 1 };
 
 INTRINSIC wide_t odd_lanes(wide_t v) { return WIDE(X86(movehdup_ps)((float32x4_t)v)); }
 
@@ -43,6 +44,7 @@ INTRINSIC int32x4_t rescale(int32x4_t acc, int32x4_t multiplier, int32x4_t shift
 // Adding K to the accumulator makes it unsigned, and adds K·m to the product. K is chosen so that
 // K·m / 2³¹ is a whole number (SINGLE), or one and a half (the others): the multiply then rounds
 // as NEON's does at no cost. OFFSET takes that whole number away, and adds the shift's half.
+// DOUBLE subtracts the half instead, so that the sign changes between two ties, not on one.
 INTRINSIC void prepare_rescale_down(int32_t *record, int rounding) {
   if (rounding == FLOAT) return;
   uint32_t (*field)[VECTOR_BYTES] = (void *)record;
@@ -52,7 +54,7 @@ INTRINSIC void prepare_rescale_down(int32_t *record, int rounding) {
     field[BIAS][i] += k;
     field[MULTIPLIER][i] = field[ODD_MULTIPLIER][i & ~1] = 2 * m;
     field[SHIFT][i] = right;
-    field[OFFSET][i] = (1u << (right - 1)) - (uint32_t)(k * m >> 31);
+    field[OFFSET][i] = ((rounding == DOUBLE ? -1u : 1u) << (right - 1)) - (uint32_t)(k * m >> 31);
   }
 }
 
@@ -62,12 +64,12 @@ INTRINSIC int32x4_t rescale_down(int32x4_t acc, int32x4x4_t *fields, int k, int 
   wide_t even = X86(mul_epu32)(WIDE(acc), WIDE(FIELD(MULTIPLIER)));
   wide_t odd = X86(mul_epu32)(odd_lanes(WIDE(acc)), WIDE(FIELD(ODD_MULTIPLIER)));
   int32x4_t high = vaddq_s32(high_halves(even, odd), FIELD(OFFSET));
-  if (rounding == DOUBLE) {  // ties go away from zero: take 1 where the result is not above it
+  if (rounding == DOUBLE) {  // take 1 from a negative value, so that ties go away from zero
 #if BLOCKS == 4
-    __mmask16 negative = _mm512_cmplt_epi32_mask(WIDE(high), _mm512_set1_epi32(1));
-    high = (int32x4_t)_mm512_mask_sub_epi32(WIDE(high), negative, WIDE(high), _mm512_set1_epi32(1));
+    // This adds the top byte: just the sign, wherever `_scales_down` in the packer lets it matter.
+    high = (int32x4_t)_mm512_dpbusd_epi32(WIDE(high), _mm512_set1_epi32(1 << 24), WIDE(high));
 #else
-    high += high < vdupq_n_s32(1);
+    high += high >> 31;
 #endif
   }
   return high >> FIELD(SHIFT);
