@@ -21,7 +21,7 @@ def run(args: Namespace) -> int:
 
     layer, x = layer_and_input(args)
     mismatch = explain_mismatch(layer, x, layer_output(read_dump(args.output), x))
-    print(f"Against {layer!r}:\n{mismatch}")
+    print(f"Ours has rounding {layer.rounding!r}, on an input of shape {x.shape}.\n{mismatch}")
     if args.map:
         from neonbook.pictures.mismatch import error_map
 

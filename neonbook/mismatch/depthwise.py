@@ -12,15 +12,13 @@ from neonbook.lanes.tiles import trace_tile
 from neonbook.mismatch import regions
 from neonbook.mismatch.readings import readings
 from neonbook.mismatch.report import Cause, Mismatch, cause_of
-from neonbook.mismatch.search import Search
+from neonbook.mismatch.search import EVIDENCE, Search
 from neonbook.operators.checks import as_array, shown, whole_numbers
 from neonbook.operators.depthwise import DepthwiseConv2D
 from neonbook.operators.window import reach
 from neonbook.reference.depthwise_recipe import Recipe, recipe_of, runner
 from neonbook.reference.depthwise_variants import clamped_to, unsaturated, variants
 from neonbook.reference.variant import Variant, distinct
-
-_EVIDENCE = 4  # wrong values that must sit on a bound before it is taken for one
 
 
 def explain_mismatch(layer: DepthwiseConv2D, x: ArrayLike, theirs: ArrayLike) -> Mismatch:
@@ -157,5 +155,5 @@ def _fitted_bounds(base: Recipe, theirs: np.ndarray, wrong: np.ndarray) -> tuple
         return base.bounds
     low = base.bounds[0] if least >= base.bounds[0] else limits.min
     high = base.bounds[1] if most <= base.bounds[1] else limits.max
-    piled = [np.count_nonzero(wrong & (theirs == end)) >= _EVIDENCE for end in (least, most)]
+    piled = [np.count_nonzero(wrong & (theirs == end)) >= EVIDENCE for end in (least, most)]
     return (least if piled[0] else low), (most if piled[1] else high)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from neonbook.lanes.tiles import trace_tile
 from neonbook.mismatch import regions
 from neonbook.mismatch.report import Mismatch, cause_of
-from neonbook.mismatch.search import Search
+from neonbook.mismatch.search import EVIDENCE, Search
 from neonbook.operators.checks import whole_numbers
 from neonbook.operators.filters import filter2d
 from neonbook.reference.filter_variants import Recipe, constant_border, recipe_of, runner, variants
@@ -59,7 +59,8 @@ def explain_filter_mismatch(
     pixels, expected, wanted = np.atleast_3d(image, ours, theirs)
     places = _regions(base, expected.shape)
     wrong = (wanted != expected)[None]
-    known = distinct(base, variants(base) + _fitted_border(base, pixels, wanted))
+    fitted = _fitted_border(base, pixels, wanted) if np.count_nonzero(wrong) >= EVIDENCE else []
+    known = distinct(base, variants(base) + fitted)
     search = Search(partial(runner, base, pixels), known, places, wanted[None], wrong)
 
     def reproduces(changes: dict[str, Any]) -> bool:

@@ -15,6 +15,7 @@ import numpy as np
 from neonbook.mismatch.regions import EVERYWHERE, Region
 from neonbook.reference.variant import Index, Runner, Variant, Variants
 
+EVIDENCE = 4  # wrong values that it takes before a number is read off them
 _SAMPLE = 48  # values taken of each kind: wrong ones, any at all, and those of each region
 
 
@@ -66,12 +67,8 @@ class Search:
         theirs: np.ndarray,
         wrong: np.ndarray,
     ) -> None:
-        self._runner, self._variants, self._regions, self._theirs = (
-            runner,
-            variants,
-            regions,
-            theirs,
-        )
+        self._runner, self._theirs = runner, theirs
+        self._variants, self._regions = variants, regions
         self._order = {variant: number for number, variant in enumerate(variants)}
         self._run_in_full = lru_cache(8)(runner(None))
         self._rng = np.random.default_rng(0)

@@ -7,7 +7,8 @@ import numpy as np
 from neonbook import display
 from neonbook.operators.depthwise import DepthwiseConv2D
 
-HEADER = ("#", "name", "input", "type", "kernel", "stride", "padding", "activation", "rounding")
+# The name comes last, since a converter may write one of 200 characters.
+HEADER = ("#", "input", "type", "kernel", "stride", "padding", "activation", "rounding", "name")
 
 
 class Skipped(NamedTuple):

@@ -20,7 +20,7 @@ def error_map(difference: np.ndarray) -> Picture:
     Examples
     --------
     >>> error_map(np.eye(4, dtype=int).reshape(1, 4, 4, 1))
-    <Picture: Wrong values by row and column (strongest: 1)>
+    <Picture: Wrong values by row and column: up to 1>
     """
     panels = [_by_position(np.count_nonzero(difference, axis=(0, 3)))]
     if difference.shape[3] > 1:
@@ -47,7 +47,7 @@ def _by_position(counts: np.ndarray) -> Picture:
     body += _label(-4, _LABEL, 0) + _label(-4, height, rows - 1) * (rows > 1)
     body += _label(0, height + 14, 0, "start") + _label(width, height + 14, cols - 1) * (cols > 1)
     picture = Picture(moved(_MARGIN, 1, body), width + _MARGIN + 1, height + 18, "")
-    return captioned(picture, f"Wrong values by row and column (strongest: {counts.max()})")
+    return captioned(picture, f"Wrong values by row and column: up to {counts.max()}")
 
 
 def _by_channel(above: np.ndarray, below: np.ndarray) -> Picture:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -40,11 +41,14 @@ def mismatch_view(mismatch: Mismatch) -> Explorer:
 
 
 def _rows(mismatch: Mismatch, stepper: bool = True) -> Iterator[Any]:
-    yield from repr(mismatch).splitlines()
+    yield repr(mismatch)
     if mismatch.count:
         yield error_map(mismatch.difference)
         if stepper:
-            yield f"Our kernel on the tile around {list(mismatch.first or ())}:"
+            yield (
+                f"Our kernel, storing {list(mismatch.first or ())}. "
+                "It runs on that value's tile alone, so the indices below start at its corner."
+            )
             yield first_wrong_value(mismatch)
 
 
@@ -73,11 +77,12 @@ def first_wrong_value(mismatch: Mismatch) -> View:
 def _place_in_tile(tile: np.ndarray, output: np.ndarray, at: Any) -> int | None:
     """Find where the tile lies around `at` in the whole output; return `at`'s place in it."""
     tile = tile.reshape((1,) * (output.ndim - tile.ndim) + tile.shape)
-    for inside in np.argwhere(tile == output[at]):
-        start = at - inside
+    # Along each axis, a tile is either one of a grid or the short one at the end.
+    in_grid, at_end = at - np.mod(at, tile.shape), np.subtract(output.shape, tile.shape)
+    for start in map(np.array, product(*zip(in_grid, at_end, strict=True))):
         block = tuple(map(slice, start, start + tile.shape))
-        if start.min() >= 0 and np.array_equal(output[block], tile):
-            return int(np.ravel_multi_index(inside, tile.shape))
+        if (start <= at).all() and np.array_equal(output[block], tile):
+            return int(np.ravel_multi_index(at - start, tile.shape))
     return None
 
 
@@ -122,8 +127,8 @@ class FileExplorer(ipywidgets.VBox):
     def _read_model(self, file: Path) -> str:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the table has them
             self.layers = load_depthwise_layers(file, skip_unsupported=True)
-        names = (facts(layer)["name"] for layer in self.layers)
-        self._layer.options = [(f"{i}: {name}", i) for i, name in enumerate(names)]
+        labels = ("{input}, {name:.60}".format_map(facts(layer)) for layer in self.layers)
+        self._layer.options = [(f"{i}: {label}", i) for i, label in enumerate(labels)]
         self.explorer.set(layer=0 if self.layers else None)
         return f"{len(self.layers)} depthwise layers that we can run"
 
@@ -136,7 +141,7 @@ class FileExplorer(ipywidgets.VBox):
         self.mismatch = None
         if layer is None or layer >= len(self.layers) or len(self._dumps) < 2:
             if self.layers or self.layers.skipped:
-                yield self.layers
+                yield [self.layers]  # or the list itself would be taken for a row
             yield "Give a model, choose a layer, and give that layer's input and your output."
             return
         yield from self.layers.notes()

@@ -59,7 +59,7 @@ def test_bad_input_gets_a_message(x, capsys, change, words):
 def test_layers_and_header(x, capsys):
     layers = nb.load_depthwise_layers("m.tflite", rounding="single")
     assert main(["layers", "m.tflite"]) == 0
-    assert "0  layer  1×40×40×21  int8  3×3" in capsys.readouterr().out
+    assert "0  1×40×40×21  int8  3×3" in capsys.readouterr().out
     command = "header m.tflite --layer 0 --input x.bin --prefix a --rounding single"
     assert main(command.split()) == 0
     assert capsys.readouterr().out == nb.export_c_header(layers[0], x, prefix="a")

@@ -73,6 +73,7 @@ def test_agreement_noise_and_bad_shapes():
     assert "agree" in str(nb.explain_filter_mismatch(IMAGE, KERNEL, theirs))
     theirs[RNG.random(theirs.shape) < 0.01] ^= 1
     assert found(theirs) == []
+    assert found([[100]], np.uint8([[9]]), np.ones((3, 3))) == []  # some constant border gives that
     with pytest.raises(ValueError, match='border="undefined"'):
         found(theirs[1:-1, 2:-2])
     with pytest.raises(ValueError, match="theirs must hold whole numbers"):

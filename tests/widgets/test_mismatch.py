@@ -57,6 +57,14 @@ def test_the_stepper_opens_on_a_filters_wrong_pixel(shape, at):
     assert view.chosen.data == ours[at].tobytes()
 
 
+def test_the_stepper_finds_its_pixel_among_equal_ones():
+    image = np.full((9, 50), 7, np.uint8)
+    theirs = image.copy()
+    theirs[4, 37] = 8
+    view = first_wrong_value(nb.explain_filter_mismatch(image, np.ones((3, 3)), theirs))
+    assert view.chosen.index[-1] % 16 == 37 % 16
+
+
 def test_a_mismatch_displays_as_a_widget_and_a_still():
     data, _ = nb.explain_mismatch(LAYER, X, LAYER.replace(bias=None)(X))._repr_mimebundle_()
     assert {"image/png", "application/vnd.jupyter.widget-view+json"} <= data.keys()
@@ -87,6 +95,8 @@ def test_the_readers_files(tmp_path):
     X.tofile(tmp_path / "x.bin")
     np.save(tmp_path / "y.npy", LAYER.replace(bias=None, rounding="float")(X))
     explorer = FileExplorer()
+    explorer.model.path.value = str(tmp_path / "m.onnx")
+    assert explorer.explorer.rows[0][0] is explorer.layers  # one table, not one for each layer
     explorer.input.path.value = str(tmp_path / "x.bin")
     explorer.output.path.value = str(tmp_path / "y.npy")
     explorer.model.path.value = str(tmp_path / "x.bin")
