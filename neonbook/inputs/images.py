@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
@@ -98,7 +99,8 @@ def _flatten(image: Image.Image) -> Image.Image:
         return _to_eight_bits(image)
     if image.mode == "CMYK" and (inks := image.info.get("icc_profile")):
         profiles = io.BytesIO(inks), ImageCms.createProfile("sRGB")
-        image = ImageCms.profileToProfile(image, *profiles, outputMode="RGB") or image
+        with suppress(ImageCms.PyCMSError):  # viewers, too, ignore a profile that does not suit
+            image = ImageCms.profileToProfile(image, *profiles, outputMode="RGB") or image
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if not image.has_transparency_data:
         return image.convert(mode)

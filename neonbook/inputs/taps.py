@@ -50,6 +50,8 @@ def parse_taps(text: str) -> np.ndarray:
             f"text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}; "
             "paste only the taps"
         )
+    if re.search(r"\A[^']*\](\.?'|\)?\.T\b)", text):
+        raise ValueError("the taps are followed by a transpose; write a column as [1; 2; 1]")
     rows = [_read_row(row, number) for number, row in enumerate(_split_rows(_bare(text)), 1)]
     if not rows:
         raise ValueError("text holds no taps; write them as in '1 2 1; 2 4 2; 1 2 1'")
@@ -83,10 +85,8 @@ def _split_rows(text: str) -> list[str]:
                 "use spaces for a row, or a line for each tap of a column"
             )
         rows = rows[0].split(";")
-    # Rows cut from an array in source code end in commas, all but the last.
-    if rows and not rows[-1].rstrip().endswith(","):
-        rows = [row.rstrip().removesuffix(",") for row in rows]
-    return [row.strip() for row in rows]
+    # Rows cut from an array in source code end in commas.
+    return [row.strip().removesuffix(",").strip() for row in rows]
 
 
 def _bracketed(text: str) -> list[str]:
@@ -112,14 +112,22 @@ def _read_row(row: str, number: int) -> list[int]:
             f"row {number}, {row!r}, mixes separators, so a comma may be a decimal mark; "
             "write whole numbers with one kind of separator"
         )
-    return [_read_tap(word, number) for word in re.split(r"\s*[,;]\s*|\s+", row)]
+    words = re.split(r"\s*[,;]\s*|\s+", row)
+    for word in words:
+        # 1.000 among 2.000 and 3.000 is one; among 2 and 3 it may be a thousand.
+        grouped = re.fullmatch(r"[+-]?[1-9][0-9]?\.[0-9]{3}", word) and not all(
+            "." in other for other in words
+        )
+        if grouped or re.fullmatch(r"0[0-9][0-9]", word):
+            raise ValueError(
+                f"row {number} has {word!r}; write numbers with no thousands separator"
+            )
+    return [_read_tap(word, number) for word in words]
 
 
 def _read_tap(word: str, row: int) -> int:
     if not word:
         raise ValueError(f"row {row} has an empty place; write 0 there, or remove the spare comma")
-    if re.fullmatch(r"0[0-9][0-9]", word):
-        raise ValueError(f"row {row} has {word!r}; write numbers with no thousands separator")
     if not _NUMBER.fullmatch(word) and not re.fullmatch(r"[+-]?[0-9]+/[0-9]+", word):
         raise ValueError(f"row {row} has {word!r}, which is not a number; paste only the taps")
     if "/" in word or (value := Decimal(word)) != value.to_integral_value():

@@ -49,3 +49,20 @@ def test_pickles_truncated_files_and_text_are_refused(tmp_path):
     (tmp_path / "x.csv").write_text("1,2,3\n")
     with pytest.raises(ValueError, match="neither"):
         read_dump(tmp_path / "x.csv")
+
+
+@pytest.mark.filterwarnings("ignore")  # NumPy's, about headers in an old style
+def test_damaged_headers_are_read_or_refused(tmp_path):
+    file, rng, refused = tmp_path / "x.npy", np.random.default_rng(0), 0
+    np.save(file, X)
+    whole = np.fromfile(file, np.uint8)
+    for _ in range(200):
+        data = whole.copy()
+        data[rng.integers(0, 80, 2)] = rng.choice(list(b"09,-() 'iuVU\0\xff"), 2)
+        data.tofile(file)
+        try:
+            assert layer_input(read_dump(file), LAYER).dtype == np.int8
+        except ValueError as error:
+            assert "; " in str(error)  # ours, with advice, rather than a library's
+            refused += 1
+    assert refused > 50

@@ -70,6 +70,8 @@ def test_every_kind_of_transparency_lies_over_white():
 def test_cmyk_one_bit_and_grey():
     cyan = saved(Image.new("CMYK", (1, 1), (255, 0, 0, 0)), "JPEG")
     assert nb.load_image(cyan).tolist() == [[[0, 255, 255]]]
+    stale = saved(Image.new("CMYK", (1, 1), (255, 0, 0, 0)), "JPEG", icc_profile=b"not for inks")
+    assert nb.load_image(stale).tolist() == [[[0, 255, 255]]]
     assert nb.load_image(cyan, grey=True).tolist() == [[179]]
     assert nb.load_image(saved(Image.new("1", (2, 1), 1))).tolist() == [[255, 255]]
 
@@ -81,6 +83,22 @@ def test_too_many_pixels_are_refused_from_the_header(side):
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
     with pytest.raises(ValueError, match="more than 150,000,000 pixels"):
         nb.load_image(io.BytesIO(data))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # Pillow's, about damaged tags
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "BMP"])
+def test_damaged_images_load_or_are_refused(format):
+    rng, refused = np.random.default_rng(0), 0
+    whole = np.frombuffer(saved(Image.fromarray(RGB), format).getvalue(), np.uint8)
+    for _ in range(150):
+        data = whole.copy()
+        data[rng.integers(0, len(data), 3)] = rng.choice([0, 1, 2, 255], 3)
+        try:
+            assert nb.load_image(io.BytesIO(data.tobytes())).dtype == np.uint8
+        except ValueError as error:
+            assert "the file" in str(error)
+            refused += 1
+    assert refused > 10
 
 
 def test_bad_arguments(tmp_path):
