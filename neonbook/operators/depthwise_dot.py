@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 BLOCK = 16  # bytes in a NEON register; a table lookup keeps to its own block
 SCRATCH_BYTES = 24 * 1024  # of the first-level cache, for a band's zipped rows and sums
-TILE_ROWS = 16
+TILE_ROWS = 64
 ZIP_COST = 5  # zipping a lane, in dot products
 
 
@@ -36,6 +36,8 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
     groups = weights.shape[1]
     across = layer.kernel_size[1], layer.stride[1], layer.dilation[1]
     fused = across == (3, 2, 1) and band_rows == 1 and layer.kernel_size[0] == 3 and len(rows) == 4
+    if fused:
+        weights = _shift_last_row(weights)
     strips = np.array(list(_strips(layer, chunk)), np.intp)
     records, channels = _records(layer, module, strips, weights, zero_point)
     scales_down = _scales_down(layer, dtype)[channels].all(1)
@@ -50,6 +52,10 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
         "band_rows": band_rows,  # output rows that share their zipped input rows
         "groups": groups,  # of those input rows, a lane deep
         "fused": fused,  # whether the zips stay in registers
+        # Whether gathered rows can wait for the next band in slot `row % 4`, with no clash.
+        "keeps_lines": all(
+            np.ptp(group) < 4 for group in np.reshape(rows, (-1, 4 if fused else depth))
+        ),
         "rounding": ROUNDINGS.index(rounding),
         "input_flip": 0 if signed == module.DOT_IS_SIGNED else 128,
         "padding_byte": layer.input_quant.zero_point % 256,
@@ -166,6 +172,14 @@ def _weights_by_row(
     for index, part in enumerate(parts):
         weights[np.arange(band_rows)[:, None], slots + index * len(distinct)] = part
     return rows, np.moveaxis(weights.reshape(band_rows, -1, depth, *weights.shape[2:]), 2, -1)
+
+
+def _shift_last_row(weights: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Move the corner taps of a 3×3 kernel's last row to the spare byte, for the fused passes."""
+    last = weights[0, -1]  # [col, channel, depth]
+    last[0, :, -1], last[1, :, -1] = last[0, :, -2], last[2, :, -2]
+    last[::2, :, -2] = 0
+    return weights
 
 
 def _lanes(taps: NDArray[Any]) -> NDArray[np.int32]:

@@ -36,7 +36,13 @@ def begin_strip(
     band.strip = Strip(
         channel=facts[0], width=facts[1], source=facts[2], span=facts[3], scales_down=facts[4]
     )
-    band.parts = CHUNK // band.strip.width
+    band.parts, band.part_rows = 1, tile.rows
+    if band.strip.width < CHUNK:
+        bands = ceil_div(tile.rows, job.plan.band_rows * (CHUNK // band.strip.width))
+        band.part_rows = bands * job.plan.band_rows
+        band.parts = ceil_div(tile.rows, band.part_rows)
+    for slot in range(4):
+        band.gathered[slot] = tile.top - 1
     band.cols, band.top = tile.cols, tile.top
     width = reach(job.layer.across, tile.cols)
     band.before = min(max(-tile.left, 0), width)
@@ -71,9 +77,9 @@ def store_row(
     codes = cython.cast(Bytes, sums)  # each chunk's codes take the place of its sums
     requantise_row(job, band, sums, codes, 2 * FIELD_BYTES)
     for part in range(band.parts):
-        if part * job.plan.band_rows < rows_left:
+        if part * band.part_rows < rows_left:
             move_parts(output, y.channels, codes, 2 * FIELD_BYTES, band.cols, strip.width)
-        output += job.plan.band_rows * y.row_step
+        output += band.part_rows * y.row_step
         codes += strip.width
 
 
@@ -89,9 +95,7 @@ def run_strip(job: cython.pointer[Job], tile: Tile, index: Size, scratch: Bytes)
     row_weights = job.plan.groups * job.layer.across.taps * VECTOR_BYTES
     output, rows_left = tile.output + band.strip.channel, tile.rows
 
-    while rows_left > 0:
-        while (band.parts - 1) * band_rows >= rows_left:
-            band.parts -= 1
+    for _ in range(ceil_div(min(band.part_rows, tile.rows), band_rows)):
         if job.plan.fused:
             band.weights = weights
             zip_and_sum(job, band)
@@ -104,10 +108,9 @@ def run_strip(job: cython.pointer[Job], tile: Tile, index: Size, scratch: Bytes)
                     band.weights = weights + row * row_weights
                     sum_rows(job, band)
                 store_row(job, band, row, output + row * row_step, rows_left - row)
-        done = band.parts * band_rows
-        rows_left -= done
-        band.top += done * job.layer.down.stride
-        output += done * row_step
+        rows_left -= band_rows
+        band.top += band_rows * job.layer.down.stride
+        output += band_rows * row_step
 
 
 @cython.cfunc

@@ -1,10 +1,11 @@
 """Passes 1 and 2 in one, for 3×3 at stride 2, where too few outputs share a zip to store it.
 
-Each output zips two new columns. The second is also the first of the next output's window:
+Each output loads two new columns, 1 and 2, of the rows a, b and c. Column 2 is also the next
+output's column 0. Row c's two columns go into both lanes, which saves a zip:
 
-    column    0      1      2      3      4
-    output 0  left   middle right
-    output 1                left   middle right
+    lane      a1  b1  c1  c2      a2  b2  c1  c2
+    weights   w01 w11 w21 w22     w02 w12 0   0       for this output
+                                  w00 w10 0   w20     for the next
 """
 
 import cython
@@ -31,18 +32,18 @@ Slide = cython.struct(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def zip_column(
-    slide: cython.pointer[Slide],
-    lanes: cython.pointer[int8x16_t],
-    inside: cython.bint,
-    flip: uint8_t,
-) -> cython.void:
-    pixels = cython.declare(uint8x16_t[4])
-    for k in range(3):
-        pixels[k] = slide.padding
-        if inside:
-            pixels[k] = next_pixels(slide.rows, k, flip)
-    pixels[3] = pixels[2]  # its weight is zero
+def load_row(
+    slide: cython.pointer[Slide], k: Size, inside: cython.bint, flip: uint8_t
+) -> uint8x16_t:
+    if inside:
+        return next_pixels(slide.rows, k, flip)
+    return slide.padding
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def zip_column(pixels: cython.pointer[uint8x16_t], lanes: cython.pointer[int8x16_t]) -> cython.void:
     for group in range(GROUPS):
         zip_rows(pixels + group * TAPS_PER_LANE, lanes + 4 * group)
 
@@ -56,7 +57,7 @@ def add_column(
     for k in range(4):
         if col == 0:
             slide.acc[k] = vld1q_s32(slide.biases + k * LANES)
-        for group in range(GROUPS):
+        for group in range(1 if col == 2 else GROUPS):
             weights = slide.weights[(k * GROUPS + group) * 3 + col]
             slide.acc[k] = dot(slide.acc[k], lanes[4 * group + k], weights)
 
@@ -67,14 +68,20 @@ def add_column(
 def slide_once(
     slide: cython.pointer[Slide],
     sums: cython.pointer[int32_t],
-    middle_inside: cython.bint,
-    right_inside: cython.bint,
+    first_inside: cython.bint,
+    second_inside: cython.bint,
     flip: uint8_t,
 ) -> cython.void:
+    pixels = cython.declare(uint8x16_t[4])
     lanes = cython.declare(int8x16_t[QUARTERS])
-    zip_column(slide, lanes, middle_inside, flip)
+    for k in range(3):
+        pixels[k] = load_row(slide, k, first_inside, flip)
+    pixels[3] = load_row(slide, 2, second_inside, flip)
+    zip_column(pixels, lanes)
     add_column(slide, lanes, 1)
-    zip_column(slide, lanes, right_inside, flip)
+    for k in range(2):
+        pixels[k] = load_row(slide, k, second_inside, flip)
+    zip_column(pixels, lanes)
     add_column(slide, lanes, 2)
     for k in range(4):
         vst1q_s32(sums + k * LANES, slide.acc[k])
@@ -99,7 +106,11 @@ def slide_along(job: cython.pointer[Job], band: cython.pointer[Band], flip: uint
 
     first, end, cols, sums = band.before, band.before + band.inside, band.cols, band.sums
     lanes = cython.declare(int8x16_t[QUARTERS])
-    zip_column(slide, lanes, first <= 0 < end, flip)
+    pixels = cython.declare(uint8x16_t[4])
+    for k in range(3):
+        pixels[k] = load_row(slide, k, first <= 0 < end, flip)
+    pixels[3] = pixels[2]
+    zip_column(pixels, lanes)
     add_column(slide, lanes, 0)
     col: Size = 1
     while col < 2 * cols:

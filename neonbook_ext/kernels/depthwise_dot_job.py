@@ -18,6 +18,7 @@ Plan = cython.struct(
     band_rows=Size,
     groups=Size,
     fused=cython.bint,
+    keeps_lines=cython.bint,
     rounding=cython.int,
     input_flip=uint8_t,
     padding_byte=uint8_t,
@@ -35,7 +36,8 @@ Job = cython.struct(
 # The band in hand: a few output rows of one strip of one tile.
 Band = cython.struct(
     strip=Strip,
-    parts=Size,  # how many bands share the register, if the strip is narrow
+    parts=Size,  # how many bands share the register, if the strip is narrow,
+    part_rows=Size,  # and how far apart they are
     rows=Size,  # the one or two to sum next
     cols=Size,
     # Its input: the top row, the columns before, inside and after the image, and the first inside.
@@ -52,6 +54,7 @@ Band = cython.struct(
     # Scratch. In `sums`, each column has room for a chunk of two rows.
     padding=Bytes,
     lines=Bytes,
+    gathered=Size[4],  # the row that each of the lines holds
     zipped=cython.pointer[int8_t],
     plane_bytes=Size,
     sums=cython.pointer[int32_t],

@@ -35,12 +35,12 @@ def image_row(job: cython.pointer[Job], band: cython.pointer[Band], row: Size) -
 def gather_row(
     job: cython.pointer[Job], band: cython.pointer[Band], row: Size, line: Bytes
 ) -> cython.void:
-    """Fill a line with a narrow strip's row, and with the same row of the bands below."""
+    """Fill a line with a narrow strip's row, and with the same row of the other parts."""
     strip, count = band.strip, band.inside
     for part in range(band.parts):
         found: Row = image_row(job, band, row)
         move_parts(line + part * strip.width, CHUNK, found.pixels, found.step, count, strip.span)
-        row += job.plan.band_rows * job.layer.down.stride
+        row += band.part_rows * job.layer.down.stride
     if job.layer.y.channels > job.layer.x.channels:
         # Under a depth multiplier, several lanes read each input channel.
         indices = vld1q_u8(band.table)
@@ -53,8 +53,13 @@ def gather_row(
 @cython.nogil
 def input_row(job: cython.pointer[Job], band: cython.pointer[Band], row: Size, slot: Size) -> Row:
     """Find a row, counted from the band's top. Up to four may be in use, each in its own slot."""
+    row += band.top
     if band.strip.span == CHUNK:
-        return image_row(job, band, band.top + row)
+        return image_row(job, band, row)
+    if job.plan.keeps_lines:
+        slot = row & 3  # where the band above may have left it
     line = band.lines + slot * band.inside * CHUNK
-    gather_row(job, band, band.top + row, line)
+    if band.gathered[slot] != row:
+        gather_row(job, band, row, line)
+        band.gathered[slot] = row
     return Row(pixels=line, step=CHUNK)

@@ -22,7 +22,12 @@ Window = cython.struct(groups=Size, cols=Size, stride=Size, dilation=Size)
 @cython.inline
 @cython.nogil
 def sum_outputs(
-    band: Band, window: Window, bias: int32x4_t, held: cython.pointer[int8x16_t], rows: Size, across: Size
+    band: Band,
+    window: Window,
+    bias: int32x4_t,
+    held: cython.pointer[int8x16_t],
+    rows: Size,
+    across: Size,
 ) -> cython.void:
     acc = cython.declare(int32x4_t[AT_ONCE])
     pixels = cython.declare(int8x16_t[ACROSS])
