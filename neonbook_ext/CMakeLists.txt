@@ -109,7 +109,7 @@ endforeach()
 
 # Each pass needs all the registers to itself.
 set_source_files_properties(${OUT}/depthwise_dot_narrow.c ${OUT}/depthwise_dot_wide.c PROPERTIES
-  COMPILE_OPTIONS "-fno-inline-functions;$<$<C_COMPILER_ID:GNU>:-fno-inline-functions-called-once;-fno-schedule-insns;--param=max-unswitch-insns=400>")
+  COMPILE_OPTIONS "-fno-inline-functions;$<$<C_COMPILER_ID:GNU>:-fno-inline-functions-called-once;-fno-schedule-insns;--param=max-unswitch-insns=400;-funroll-loops;--param=max-unroll-times=2>")
 
 # Scheduling before registers are allocated makes gcc copy them in and out of load and store groups.
 set_source_files_properties(${OUT}/batch_norm_narrow.c PROPERTIES

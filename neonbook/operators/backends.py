@@ -69,11 +69,12 @@ def compiled(name: str) -> Any:
     """Get the module built from the kernel text `name`, for the back end that runs."""
     if (interpret := interpreter.get()) and name != "intrinsics":
         return interpret(name)
-    return _load(name, _chosen.get())
+    # The cache finds one string much sooner than a pair.
+    return _load(name, chosen) if (chosen := _chosen.get()) else _load(name)
 
 
 @cache
-def _load(name: str, chosen: str | None) -> Any:
+def _load(name: str, chosen: str | None = None) -> Any:
     module = f"neonbook_ext.compiled.{chosen or _default()}.{name}"
     # A kernel that gains nothing from width is built for x86 only through SIMDe.
     return import_module(module if find_spec(module) else f"neonbook_ext.compiled.simde.{name}")

@@ -9,6 +9,14 @@ CAN_STREAM = 0  # whether a store can bypass the cache
 @cython.cfunc
 @cython.inline
 @cython.nogil
+def cache_bytes() -> cython.Py_ssize_t:
+    """How much one core can keep in caches that are much faster than memory, if it can stream."""
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
 def finish_streams() -> cython.void:
     """Make what was streamed visible to other threads."""
 

@@ -1,4 +1,4 @@
-"""Matrices too low or too thin for a strip, such as N × 3 pixels or four rows of weights."""
+"""Matrices too low or too thin for a tile, such as N × 3 pixels or four rows of weights."""
 
 import cython
 from cython.cimports.libc.string import memcpy, memset
@@ -6,7 +6,7 @@ from cython.cimports.neon import *
 from cython.cimports.width import BLOCKS, VECTOR_BYTES
 
 from neonbook_ext.kernels.cache_steps import expect_store
-from neonbook_ext.kernels.transpose_shapes import Matrices, pieces
+from neonbook_ext.kernels.transpose_shapes import LINE, Matrices, pieces
 from neonbook_ext.kernels.transpose_steps import (
     load_blocks,
     load_in_every_block,
@@ -15,39 +15,49 @@ from neonbook_ext.kernels.transpose_steps import (
 )
 from neonbook_ext.kernels.zip_networks import zip_network
 
-BAND = 64  # columns, whose part of the target stays in the cache from one pass to the next
+MOST_ZIPPED = 112  # rows
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 def zip_squares(m: Matrices, size: cython.Py_ssize_t) -> cython.void:
+    """Go along the longer side, and finish the shorter at each stop.
+
+    A wide register takes neighbouring squares along it, or the same one again if there are too few.
+    """
     rows = cython.declare(uint8x16_t[16])
     lanes = 16 // size
-    # A wide register takes neighbouring squares, or the same one again if there are too few.
-    beside = lanes if m.columns >= BLOCKS * lanes else 0
-    width = lanes + (BLOCKS - 1) * beside
+    tall: cython.bint = m.rows > m.columns
+    length, breadth = (m.rows, m.columns) if tall else (m.columns, m.rows)
+    source_along, source_across = (m.lds, size) if tall else (size, m.lds)
+    target_along, target_across = (size, m.ldd) if tall else (m.ldd, size)
+    beside = lanes if length >= BLOCKS * lanes else 0
+    stride = lanes + (BLOCKS - 1) * beside
     for matrix in range(m.count):
-        for band in range(pieces(m.columns, BAND)):
-            left = min(band * BAND, m.columns - width)
-            for down in range(pieces(m.rows, lanes)):
-                top = min(down * lanes, m.rows - lanes)
-                source = m.source + matrix * m.source_step + top * m.lds + left * size
-                target = m.target + matrix * m.target_step + left * m.ldd + top * size
-                remaining = min(BAND, m.columns - left)
-                while True:
+        for stop in range(pieces(length, stride)):
+            along = min(stop * stride, length - stride)
+            for square in range(pieces(breadth, lanes)):
+                across = min(square * lanes, breadth - lanes)
+                source = m.source + matrix * m.source_step + along * source_along
+                target = m.target + matrix * m.target_step + along * target_along
+                source += across * source_across
+                target += across * target_across
+                if BLOCKS == 1 or (beside and not tall):
                     for i in range(lanes):
-                        rows[i] = load_blocks(source + i * m.lds, beside * size)
-                    zip_network(rows, lanes, size)
+                        rows[i] = vld1q_u8(source + i * m.lds)
+                else:
                     for i in range(lanes):
-                        expect_store(target, BAND * m.ldd + (top + i) * VECTOR_BYTES)
-                        store_blocks(target + i * m.ldd, beside * m.ldd, rows[i])
-                    remaining -= width
-                    if remaining <= 0:
-                        break
-                    advance = min(width, remaining)
-                    source += advance * size
-                    target += advance * m.ldd
+                        rows[i] = load_blocks(source + i * m.lds, beside * source_along)
+                zip_network(rows, lanes, size)
+                if BLOCKS == 1 or (beside and tall):
+                    for i in range(lanes):
+                        expect_store(target + i * m.ldd, 2 * LINE)
+                        vst1q_u8(target + i * m.ldd, rows[i])
+                else:
+                    for i in range(lanes):
+                        expect_store(target, 2048 + (across + i) * VECTOR_BYTES)
+                        store_blocks(target + i * m.ldd, beside * target_along, rows[i])
 
 
 @cython.cfunc
@@ -66,39 +76,51 @@ def transpose_by_squares(m: Matrices) -> cython.void:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def zip_rows(m: Matrices, count: cython.Py_ssize_t, size: cython.Py_ssize_t) -> cython.void:
-    """Interleave all `count` rows into a dense target. This is how weights are packed."""
-    rows = cython.declare(uint8x16_t[8])
-    length = m.columns * size
+def zip_rows(
+    m: Matrices, count: cython.Py_ssize_t, depth: cython.Py_ssize_t, size: cython.Py_ssize_t
+) -> cython.void:
+    """Interleave all `count` rows into a dense target, zipping `depth` of them at a time.
+
+    This is how weights are packed.
+    """
+    rows = cython.declare(uint8x16_t[16])
+    zipped = cython.declare(uint8x16_t[MOST_ZIPPED])
+    length, groups = m.columns * size, count // depth
     for matrix in range(m.count):
         for piece in range(pieces(length, VECTOR_BYTES)):
             at = min(piece * VECTOR_BYTES, length - VECTOR_BYTES)
             source = m.source + matrix * m.source_step + at
             target = m.target + matrix * m.target_step + at * count
-            for i in range(count):
-                rows[i] = vld1q_u8(source + i * m.lds)
-            zip_network(rows, count, size)
+            for group in range(groups):
+                for i in range(depth):
+                    rows[i] = vld1q_u8(source + (group * depth + i) * m.lds)
+                zip_network(rows, depth, size)
+                for i in range(depth):
+                    zipped[i * groups + group] = rows[i]
             for group in range(count // BLOCKS):
-                transpose_blocks(rows + group * BLOCKS)
-            for block in range(BLOCKS):
-                for group in range(count // BLOCKS):
+                for block in range(BLOCKS):
+                    rows[block] = zipped[group * BLOCKS + block]
+                transpose_blocks(rows)
+                for block in range(BLOCKS):
                     place = target + 16 * (block * count + group * BLOCKS)
                     expect_store(place, 2048)
-                    vst1q_u8(place, rows[group * BLOCKS + block])
+                    vst1q_u8(place, rows[block])
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def zip_rows_of_any_size(m: Matrices, count: cython.Py_ssize_t) -> cython.void:
+def zip_rows_of_any_size(
+    m: Matrices, count: cython.Py_ssize_t, deepest: cython.Py_ssize_t
+) -> cython.void:
     if m.size == 1:
-        zip_rows(m, count, 1)
+        zip_rows(m, count, min(deepest, 16), 1)
     elif m.size == 2:
-        zip_rows(m, count, 2)
+        zip_rows(m, count, min(deepest, 8), 2)
     elif m.size == 4:
-        zip_rows(m, count, 4)
+        zip_rows(m, count, 4, 4)
     else:
-        zip_rows(m, count, 8)
+        zip_rows(m, count, 2, 8)
 
 
 @cython.cfunc
