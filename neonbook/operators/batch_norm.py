@@ -1,6 +1,6 @@
 """Batch normalisation, with its activation fused."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from math import inf, prod
 from typing import Any
 
@@ -18,6 +18,7 @@ from neonbook.operators.checks import (
     real_numbers,
     whole_number,
 )
+from neonbook.operators.tiles import Call, around, crops
 from neonbook_ext.runtime import addressable, fillable, new_result
 
 Statistics = tuple[Array, Array, Array | None, Array | None]
@@ -25,7 +26,6 @@ Piece = tuple[Array, Array, int]  # contiguous input and output, and where they 
 
 _NAMES = ("mean", "var", "gamma", "beta")
 _HALF, _SINGLE, _DOUBLE = map(np.dtype, (np.float16, np.float32, np.float64))
-_FLOATS = {_HALF, _SINGLE, _DOUBLE}
 _SHORTEST_PLANE = 16  # shorter runs of one channel are written out in the table
 _BUFFER = 64 * 1024  # elements of an awkward layout that are gathered at a time
 _TILE = 16
@@ -106,21 +106,18 @@ def batch_norm(
     return y
 
 
+@crops(batch_norm)
 def _crop(
     at: tuple[int, ...], x: ArrayLike, mean: ArrayLike, var: ArrayLike, **options: Any
-) -> tuple[Callable[..., Array], tuple[Any, ...], dict[str, Any]]:
+) -> Call:
     """Give the call for just the 16 elements along the last axis that hold element `at`."""
     gamma, beta = options.get("gamma"), options.get("beta")
     x, axis, statistics = _checked_arrays(x, options.get("axis", -1), mean, var, gamma, beta)
     *outer, last = checked_index(at, x.shape)
-    first = last - last % _TILE
-    tile = (*(slice(i, i + 1) for i in outer), slice(first, first + _TILE))
+    tile = (*(around(i, 1) for i in outer), around(last, _TILE))
     mean, var, gamma, beta = (None if s is None else s[tile[axis]] for s in statistics)  # type: ignore[assignment]
     options |= {"gamma": gamma, "beta": beta, "out": None}
     return batch_norm, (x[tile].astype(x.dtype.newbyteorder("=")), mean, var), options
-
-
-batch_norm.crop = _crop  # type: ignore[attr-defined]
 
 
 def _checked_arrays(
@@ -145,10 +142,9 @@ def _checked_arrays(
 
 def _statistic(name: str, value: Any, shape: tuple[int]) -> Array:
     """Give one float for each channel, as a kernel can read them."""
-    if type(value) is np.ndarray and value.shape == shape and value.dtype in _FLOATS:
-        flags = value.flags
-        if flags.c_contiguous and flags.aligned:
-            return value
+    floats = type(value) is np.ndarray and value.dtype.char in "efd"
+    if floats and value.shape == shape and addressable(value, 1):
+        return value
     array = real_numbers(name, value)
     if array.shape not in (shape, ()):
         raise ValueError(
@@ -179,7 +175,7 @@ def _memory_order(x: Array) -> list[int]:
 
 
 def _empty_like(x: Array, dtype: np.dtype[Any]) -> Array:
-    if x.flags.c_contiguous:
+    if addressable(x, x.ndim):
         return new_result(x.shape, dtype)
     order = _memory_order(x)
     empty = new_result(tuple(x.shape[axis] for axis in order), dtype)

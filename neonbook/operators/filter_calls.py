@@ -19,6 +19,7 @@ from neonbook.operators.checks import (
 )
 from neonbook.operators.filter_plans import Plan, Planner
 from neonbook.operators.filter_taps import BORDERS, SIDES, default_scale, intermediate_dtype
+from neonbook.operators.tiles import Call, around
 
 DType = np.dtype[Any]
 Frozen = tuple[bytes, DType, tuple[int, ...]]  # taps as they came, in a form that a cache can hold
@@ -149,7 +150,7 @@ def cropped(
     /,
     *args: Any,
     **kwargs: Any,
-) -> tuple[Callable[..., Array], tuple[Any, ...], dict[str, Any]]:
+) -> Call:
     """Give the call for just the tile that holds the result's element `at`, border filled in."""
     call = signature(function).bind(*args, **kwargs)
     call.apply_defaults()
@@ -164,7 +165,7 @@ def cropped(
         at = (*at, 0)
     y, x, *channel = checked_index(at, shape)
     if channel:
-        image = image[:, :, channel[0] // _TILE[1] * _TILE[1] :][:, :, : _TILE[1]]
+        image = image[:, :, around(channel[0], _TILE[1])]
     tile_width = _TILE[1] // (image.shape[2] if channel else 1)
 
     def reach(axis: int, index: int, tile: int, side: int) -> tuple[Array, Array]:

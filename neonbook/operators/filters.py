@@ -20,6 +20,7 @@ from neonbook.operators.filter_calls import (
     vertical_plan,
     whole_plan,
 )
+from neonbook.operators.tiles import crops
 
 
 def filter2d(
@@ -170,7 +171,7 @@ def vertical_pass(
 
 
 # Each is told how to check its input, and which taps give its window's height and width.
-filter2d.crop = partial(cropped, filter2d, checked_image, "kernel", "kernel")  # type: ignore[attr-defined]
-sep_filter2d.crop = partial(cropped, sep_filter2d, checked_image, "col", "row")  # type: ignore[attr-defined]
-horizontal_pass.crop = partial(cropped, horizontal_pass, checked_image, None, "row")  # type: ignore[attr-defined]
-vertical_pass.crop = partial(cropped, vertical_pass, checked_sums, "col", None)  # type: ignore[attr-defined]
+crops(filter2d)(partial(cropped, filter2d, checked_image, "kernel", "kernel"))
+crops(sep_filter2d)(partial(cropped, sep_filter2d, checked_image, "col", "row"))
+crops(horizontal_pass)(partial(cropped, horizontal_pass, checked_image, None, "row"))
+crops(vertical_pass)(partial(cropped, vertical_pass, checked_sums, "col", None))

@@ -1,15 +1,9 @@
 """What the operators that only move elements share: transposes and weight packing."""
 
-from collections.abc import Callable
-from typing import Any
-
 from numpy.typing import ArrayLike
 
 from neonbook.operators.arrays import Array
 from neonbook.operators.checks import as_array
-
-# An operator, its arguments and its options.
-Call = tuple[Callable[..., Array], tuple[Any, ...], dict[str, Any]]
 
 _ELEMENT_SIZES = (1, 2, 4, 8)
 
@@ -25,8 +19,3 @@ def movable(name: str, value: ArrayLike, axes: str, ndim: int | None = None) -> 
     if array.ndim != ndim and (ndim or not array.ndim):
         raise ValueError(f"{name} must have the axes {axes}, not shape {array.shape}; reshape it")
     return array
-
-
-def around(index: int, length: int) -> slice:
-    """The piece that holds `index`, when an axis is cut into pieces of `length`."""
-    return slice(index - index % length, index - index % length + length)

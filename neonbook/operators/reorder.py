@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from neonbook.operators.arrays import Array, delivered, readable, writable
 from neonbook.operators.backends import compiled
-from neonbook.operators.moves import Call, movable
+from neonbook.operators.moves import movable
+from neonbook.operators.tiles import Call, crops
 from neonbook.operators.weight_formats import (
     Layout,
     Shape,
@@ -153,12 +154,14 @@ def _unpack(value: ArrayLike, shape: Shape, layout: Layout, out: Array | None) -
     return delivered(plain, out)
 
 
+@crops(reorder)
 def _crop_reorder(at: Any, weights: ArrayLike, format: str, *, out: Any = None) -> Call:
     weights = movable("weights", weights, "[O, ..., I]")
     layout = format_layout("weights", weights.shape, format)
     return reorder, (plain_tile(at, weights, layout), format), {}
 
 
+@crops(unreorder)
 def _crop_unreorder(
     at: Any, packed: ArrayLike, format: str, shape: Any, *, out: Any = None
 ) -> Call:
@@ -167,6 +170,7 @@ def _crop_unreorder(
     return unreorder, (packed, format, shape), {}
 
 
+@crops(interleave)
 def _crop_interleave(
     at: Any,
     matrix: ArrayLike,
@@ -181,14 +185,9 @@ def _crop_interleave(
     return interleave, (tile, interleave_by, block_by), {"transposed": transposed}
 
 
+@crops(deinterleave)
 def _crop_deinterleave(
     at: Any, packed: ArrayLike, shape: Any, *, transposed: bool = False, out: Any = None
 ) -> Call:
     tile = packed_tile(at, packed, *packed_matrix_layout(packed, shape, transposed))
     return deinterleave, tile, {"transposed": transposed}
-
-
-reorder.crop = _crop_reorder  # type: ignore[attr-defined]
-unreorder.crop = _crop_unreorder  # type: ignore[attr-defined]
-interleave.crop = _crop_interleave  # type: ignore[attr-defined]
-deinterleave.crop = _crop_deinterleave  # type: ignore[attr-defined]

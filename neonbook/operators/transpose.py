@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from neonbook.operators.arrays import Array, addressable, delivered, readable, writable
 from neonbook.operators.backends import compiled
 from neonbook.operators.checks import checked_index, whole_number
-from neonbook.operators.moves import Call, around, movable
+from neonbook.operators.moves import movable
+from neonbook.operators.tiles import Call, around, crops
 from neonbook_ext.runtime import plain_transpose
 
 ORIGINAL_BLOCK = 16
@@ -106,6 +107,7 @@ def _copied(result: Array, out: Array | None) -> Array:
     return delivered(target, out)
 
 
+@crops(transpose)
 def _crop_transpose(at: Any, a: ArrayLike, *, block: int | None = None, out: Any = None) -> Call:
     """Give the call for just the square of registers that holds the result's element `at`."""
     a = movable("a", a, "[m, n]", 2)
@@ -114,12 +116,9 @@ def _crop_transpose(at: Any, a: ArrayLike, *, block: int | None = None, out: Any
     return transpose, (a[around(row, lanes), around(column, lanes)],), {"block": block}
 
 
+@crops(transpose_knc2nsck)
 def _crop_knc2nsck(at: Any, a: ArrayLike, *, out: Any = None) -> Call:
     a = movable("a", a, "[k, n, c]", 3)
     n, c, k = checked_index(at, (*a.shape[1:], len(a)))
     lanes = 16 // a.itemsize
     return transpose_knc2nsck, (a[around(k, lanes), n : n + 1, around(c, lanes)],), {}
-
-
-transpose.crop = _crop_transpose  # type: ignore[attr-defined]
-transpose_knc2nsck.crop = _crop_knc2nsck  # type: ignore[attr-defined]

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from neonbook.operators.arrays import Array
 from neonbook.operators.checks import checked_index, one_of, shown, whole_number
-from neonbook.operators.moves import around, movable
+from neonbook.operators.moves import movable
+from neonbook.operators.tiles import around
 
 # "OHWIo8i4" interleaves 8 output channels, 4 input channels at a time.
 FORMATS = {
