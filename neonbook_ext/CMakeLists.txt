@@ -107,9 +107,11 @@ foreach(text ${TEXTS})
   endforeach()
 endforeach()
 
-# Each pass needs all the registers to itself.
+# Each pass needs all the registers to itself, and its loop is short enough for a branch to count.
+set(TIGHT_LOOPS -fno-inline-functions-called-once -fno-schedule-insns -funroll-loops
+  --param=max-unroll-times=2 --param=max-unswitch-insns=400)
 set_source_files_properties(${OUT}/depthwise_dot_narrow.c ${OUT}/depthwise_dot_wide.c PROPERTIES
-  COMPILE_OPTIONS "-fno-inline-functions;$<$<C_COMPILER_ID:GNU>:-fno-inline-functions-called-once;-fno-schedule-insns;--param=max-unswitch-insns=400;-funroll-loops;--param=max-unroll-times=2>")
+  COMPILE_OPTIONS "-fno-inline-functions;$<$<C_COMPILER_ID:GNU>:${TIGHT_LOOPS}>")
 
 # Scheduling before registers are allocated makes gcc copy them in and out of load and store groups.
 set_source_files_properties(${OUT}/batch_norm_narrow.c PROPERTIES

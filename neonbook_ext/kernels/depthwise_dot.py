@@ -12,6 +12,8 @@ of one strip takes three short passes, through scratch that stays in the first-l
 
 3. Requantise the sums, and store them.
 
+For 3×3 at stride 2, the first two passes are fused.
+
 A strip's packed record holds its biases and scales, a table for the depth multiplier, and weights.
 """
 

@@ -14,7 +14,6 @@ from cython.cimports.neon import *
 from neonbook_ext.kernels.depthwise_dot_rows import *
 from neonbook_ext.kernels.row_zips import *
 
-
 GROUPS = (2 + TAPS_PER_LANE) // TAPS_PER_LANE  # lanes for a column of three taps
 QUARTERS = 4 * GROUPS
 WEIGHTS = 3 * QUARTERS
@@ -114,10 +113,12 @@ def slide_along(job: cython.pointer[Job], band: cython.pointer[Band], flip: uint
     add_column(slide, lanes, 0)
     col: Size = 1
     while col < 2 * cols:
-        for _ in range((end - col) // 2 if col >= first else 0):  # no padding here
+        unpadded = (end - col) // 2 if first <= col < end else 0
+        stop = sums + unpadded * 2 * CHUNK
+        while sums < stop:
             slide_once(slide, sums, True, True, flip)
             sums += 2 * CHUNK
-            col += 2
+        col += 2 * unpadded
         if col < 2 * cols:
             slide_once(slide, sums, first <= col < end, first <= col + 1 < end, flip)
             sums += 2 * CHUNK

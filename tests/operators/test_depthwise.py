@@ -86,6 +86,18 @@ def test_multipliers_of_any_size(kernel, multiplier, acc, expected):
     assert from_accumulators([acc], weight_scales=multiplier, kernel=kernel) == [expected]
 
 
+@pytest.mark.parametrize("rounding", ["double", "double_up", "single", "float"])
+@pytest.mark.parametrize("shift", range(30))
+def test_both_sides_of_each_step_in_the_output(backend, rounding, shift):
+    x = np.repeat(np.arange(-128, 128).astype(np.int8), 64).reshape(1, 256, 64)
+    for real in np.ldexp([0.5, 0.7310586], -shift):
+        # Each channel sweeps across a step of its own, with sums as large as the quick path takes.
+        reach = min(127, int(real * 2**29))
+        bias = np.rint((np.rint(np.linspace(-reach - 1, reach, 64)) + 0.5) / real)
+        layer = layer_of(np.ones((1, 1, 64)), bias, weight_scales=real, rounding=rounding)
+        np.testing.assert_array_equal(layer(x), depthwise(layer, x))
+
+
 def test_a_multiplier_that_rounds_to_one_carries_into_the_shift():
     assert [part.tolist() for part in split_multiplier([1 - 2**-40])] == [[2**30], [-1]]
 
@@ -202,6 +214,16 @@ def test_the_recorded_kernel_gives_the_compiled_result():
         layer, x = random_layer(rng, most_side=4, channel_counts=[1, 3, 8, 9, 16, 20])
         if 0 < (y := layer(x)).size * layer.weights[..., 0].size < 5000:
             np.testing.assert_array_equal(nb.trace(layer, x).result, y)
+
+
+@pytest.mark.parametrize(("side", "stride"), [(3, 1), (3, 2), (5, 1), (5, 2)])
+@pytest.mark.parametrize(("channels", "dtype"), [(16, np.int8), (3, np.uint8)])
+def test_each_specialised_shape_records_as_it_runs(side, stride, channels, dtype):
+    rng = np.random.default_rng(side + stride)
+    weights = rng.integers(-127, 128, (side, side, channels))
+    layer = layer_of(weights, weight_scales=0.002, stride=stride)
+    x = rng.integers(0, 128, (3, 5 * stride, channels)).astype(dtype)
+    np.testing.assert_array_equal(nb.trace(layer, x).result, depthwise(layer, x))
 
 
 @pytest.mark.parametrize(

@@ -79,8 +79,13 @@ def random_layer(rng, most_side=20, channel_counts=CHANNELS):
         )
     batch = pick(rng, (), (1,), (int(rng.integers(0, 4)),))
     rows, cols = rng.integers(0, most_side // 2 + 1), rng.integers(0, most_side + 1)
-    if rng.random() < 0.05:  # wide enough for several tiles across
+    stretch = rng.random()
+    if stretch < 0.05:  # wide enough for several tiles across
         rows, cols = rows // 3 + 1, cols * most_side
+    elif stretch < 0.1:  # tall enough for several down
+        rows, cols = rows * most_side, cols // 3 + 1
+    elif stretch < 0.11:  # enough work for threads
+        rows, cols = rows * most_side // 3, cols * most_side // 6
     return layer, codes(rng, (*batch, rows, cols, channels), dtype)
 
 
@@ -98,6 +103,6 @@ def check_random_case(rng):
     assert result.shape == expected.shape
     wrong = np.argwhere(result != expected)
     assert not len(wrong), (
-        f"{nb.backend()}, {layer}, kernel {layer.kernel}, tile {layer.tile}, x {x.shape} {x.dtype}: "
+        f"{nb.backend()}, {layer}, {layer.kernel}, tile {layer.tile}, x {x.shape} {x.dtype}: "
         f"{wrong[0]} is {result[tuple(wrong[0])]}, not {expected[tuple(wrong[0])]}"
     )
