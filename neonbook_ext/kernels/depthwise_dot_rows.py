@@ -13,7 +13,7 @@ Row = cython.struct(pixels=Bytes, step=Size)
 @cython.inline
 @cython.nogil
 def next_pixels(rows: cython.pointer[Row], k: Size, flip: uint8_t) -> uint8x16_t:
-    """Load a column of row k, and move on. Flipping the top bit turns uint8 codes into int8, or back."""
+    """Load a column of row k, and move on. Flipping the top bit swaps uint8 and int8 codes."""
     pixels = vld1q_u8(rows[k].pixels)
     rows[k].pixels += rows[k].step
     if flip:
