@@ -15,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     add("notebooks", nargs="+", type=Path, metavar="NOTEBOOK", help="or a folder to search")
     add("--csv", type=Path, metavar="FILE", help="also write a column for each exercise")
     add("--timeout", type=int, default=60, metavar="SECONDS", help="for each cell (default: 60)")
+    add("--jobs", type=int, default=2, metavar="N", help="notebooks at a time (default: 2)")
     parser.epilog = (
         "A notebook can do whatever your account can, so check only those that you trust, or use "
         "a container. Saved outputs are ignored, and the notebooks are not saved."
@@ -22,11 +23,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from concurrent.futures import ThreadPoolExecutor
+
     from neonbook.exercises.classroom import examine
     from neonbook.exercises.ladder import NAMES
     from neonbook.operators.checks import whole_number
 
     seconds = whole_number("--timeout", args.timeout, 1, 86_400)
+    pool = ThreadPoolExecutor(whole_number("--jobs", args.jobs, 1, 256))
     if args.csv and args.csv.suffix.lower() != ".csv":
         raise ValueError(f"--csv must name a file that ends in .csv, not {str(args.csv)!r}")
     paths = list(dict.fromkeys(path for given in args.notebooks for path in _notebooks(given)))
@@ -36,8 +40,9 @@ def run(args: Namespace) -> int:
             file = stack.enter_context(args.csv.open("w", 1, "utf-8-sig", newline=""))
             csv.writer(file).writerow(["notebook", *_STATUSES, "exercises", *NAMES, "notes"])
         print(f"{'notebook':{width}}    passed  failed  not tried  notes", flush=True)
-        for path in paths:
-            report = examine(path, seconds)
+        stack.callback(pool.shutdown, cancel_futures=True)
+        for report in pool.map(lambda path: examine(path, seconds), paths):
+            path = report.path
             readable &= report.readable
             print(f"{_printable(path):{width}}  {_row(report)}".rstrip(), flush=True)
             if args.csv:

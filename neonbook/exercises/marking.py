@@ -33,7 +33,7 @@ class Verdict:
 
 
 def mark(exercise: Exercise, answer: Any) -> Verdict:
-    verdict = _first_fault(exercise, answer) or _score(exercise, answer)
+    verdict = _judge(exercise, answer)
     if not exercise.is_stub(answer):
         return verdict
     if verdict.count is not None or (verdict.run and verdict.run.count and _wrote(verdict.run)):
@@ -49,19 +49,20 @@ def _wrote(attempt: Run) -> bool:
     return not all(map(attempt.untouched, range(attempt.out.size)))
 
 
-def _first_fault(exercise: Exercise, answer: Any) -> Verdict | None:
+def _judge(exercise: Exercise, answer: Any) -> Verdict:
     """Every case is tried for right values first, since those say most about what to mend."""
     pairs = []
     for case, other in zip(exercise.draw(), exercise.draw(1), strict=True):
         twin = case | {name: other[name] for name in exercise.data(case)}
+        inputs = [case] if is_c(answer) else [case, twin]  # Only Python's method needs a twin.
         try:
-            pairs.append([run(exercise, answer, each) for each in (case, twin)])
+            pairs.append([run(exercise, answer, each) for each in inputs])
         except Fault as fault:
             return Verdict("failed", f"Not yet: your code stopped{_setting(case)}.", str(fault))
         for attempt in pairs[-1]:
             if verdict := _wrong_output(exercise, attempt):
                 return verdict
-    return _wrong_method(exercise, answer, pairs)
+    return _wrong_method(exercise, answer, pairs) or _score(exercise, answer, pairs[0][0].count)
 
 
 def _wrong_method(exercise: Exercise, answer: Any, pairs: list[list[Run]]) -> Verdict | None:
@@ -138,8 +139,8 @@ def _bypassed(exercise: Exercise, attempt: Run, bypass: Bypass) -> Verdict:
     return Verdict("failed", "The values are right, but intrinsics must make them.", details)
 
 
-def _score(exercise: Exercise, answer: Any) -> Verdict:
-    count, par = run(exercise, answer, exercise.draw()[0]).count, exercise.par
+def _score(exercise: Exercise, answer: Any, count: int) -> Verdict:
+    par = exercise.par
     unit = "vector instructions" if is_c(answer) else "intrinsics"
     like_for_like = is_c(answer) == exercise.in_c
     details = f"{count} {unit} on the example; par is {par}"

@@ -28,6 +28,7 @@ class History(NamedTuple):
     from_data: bool = False
     in_vector: bool = False  # whether the data passed through a vector instruction
     scalar_step: int | None = None  # a step that computed with the data, or copied it, as scalars
+    scalar_load: int | None = None  # one that fetched the data, if no vector has held it since
 
 
 class Bypass(NamedTuple):
@@ -56,8 +57,8 @@ def c_bypass(exercise: Exercise, run: Run) -> Bypass | None:
     histories = _Histories(exercise, run)
     for position in _vector_positions(exercise, run):
         for byte in histories.of_output(position):
-            if byte.scalar_step is not None:
-                step = run.trace.steps[byte.scalar_step]
+            if (at := byte.scalar_step or byte.scalar_load) is not None:
+                step = run.trace.steps[at]
                 reason = f"was handled by scalar code (`{step.text}`, on line {step.line})"
                 return Bypass(position, reason)
             if byte.from_data and not byte.in_vector:
@@ -131,9 +132,11 @@ class _Histories:
         """Mark what a C instruction did to the bytes that hold data."""
         kind, name = self._kinds[step], self._run.trace.steps[step].name
         if kind.startswith("vector") and not name.startswith("mem"):
-            return [byte._replace(in_vector=byte.from_data) for byte in sources]
+            return [byte._replace(in_vector=byte.from_data, scalar_load=None) for byte in sources]
         if kind == "scalar arithmetic" and name not in _SCALAR_MOVES:
             return [b._replace(scalar_step=step) if b.from_data else b for b in sources]
+        if kind == "scalar load":
+            return [b._replace(scalar_load=step) if b.from_data else b for b in sources]
         if kind == "scalar store" or name.startswith("mem"):  # a copy, unless a register spills
             return [
                 b._replace(scalar_step=step) if b.from_data and not b.in_vector else b

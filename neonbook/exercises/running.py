@@ -23,10 +23,11 @@ from neonbook.lanes.flow import Flow, Lane
 from neonbook.lanes.recorder import record
 from neonbook.lanes.recording import TraceTooLong, current
 from neonbook.lanes.trace import Trace
+from neonbook.operators.backends import interpreter
 from neonbook_ext.bindings.table import INTRINSICS
 
 MOST_STEPS = 10_000
-MOST_LINES = 200_000
+MOST_BYTECODES = 500_000
 MOST_SECONDS = 10
 _FILL = 0xA5  # the bytes of `out`, and round it, before the answer runs
 _GUARD = 64  # bytes
@@ -165,6 +166,7 @@ def _trace_c(exercise: Exercise, answer: Any, values: Case) -> Trace:
 
 def _trace_python(exercise: Exercise, answer: Any, values: Case, arrays: Case) -> Trace:
     def call(**_: Any) -> Any:  # The keywords give the recorder the arrays' names.
+        interpreter.set(None)  # An operator's intrinsics are not the reader's, so record none.
         recording: Any = current.get()
         for name, array in arrays.items():
             recording.buffers.locate(array, name)
@@ -194,17 +196,18 @@ def _is_readers(frame: FrameType) -> bool:
 
 @contextmanager
 def _bounded() -> Iterator[None]:
-    """Stop the reader's code, and only there, once it has had its share of lines or of time."""
-    lines, deadline, before = 0, time.monotonic() + MOST_SECONDS, sys.gettrace()
+    """Stop the reader's code, and only there, once it has had its share of work or of time."""
+    done, deadline, before = 0, time.monotonic() + MOST_SECONDS, sys.gettrace()
 
-    def count(*_: Any) -> Callable[..., Any]:
-        nonlocal lines
-        lines += 1
-        if lines > MOST_LINES or time.monotonic() > deadline:
+    def count(frame: FrameType, *_: Any) -> Callable[..., Any]:
+        nonlocal done
+        frame.f_trace_opcodes = True  # `while True: pass` never starts a new line
+        done += 1
+        if done > MOST_BYTECODES or time.monotonic() > deadline:
             raise _Endless
         return count
 
-    sys.settrace(lambda frame, *_: count if _is_readers(frame) else None)
+    sys.settrace(lambda frame, *_: count(frame) if _is_readers(frame) else None)
     try:
         yield
     finally:
