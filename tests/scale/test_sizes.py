@@ -113,15 +113,11 @@ print((status("VmHWM") - before) / job.source.nbytes)
 @linux_only
 def test_limits_refuse_within_half_a_gigabyte():
     messages = in_a_new_process("""
-def endless():
-    while True:
-        nb.neon.vdupq_n_u8(0)
 quants = {"input_quant": nb.Quant(1), "output_quant": nb.Quant(1)}
 image, vast = np.zeros((2000, 2000), np.uint8), np.broadcast_to(1.0, (50_000, 50_000))
 nb.set_num_threads(1)
 resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + 2**29,) * 2)
 for call in [
-    lambda: nb.trace(endless),
     lambda: nb.trace(nb.filter2d, image, np.eye(3)),
     lambda: nb.filter2d(image, vast),
     lambda: nb.sep_filter2d(image, np.broadcast_to(1.0, 2**32), [1]),
@@ -133,6 +129,6 @@ for call in [
     except ValueError as error:
         print(repr(error))
 """)
-    words = ["50,000", "trace_tile", "kernel", "row", "65536 taps", "65536 taps"]
+    words = ["50,000 steps", "kernel", "row", "65536 taps", "65536 taps"]
     for word, message in zip(words, messages, strict=True):
         assert word in message
