@@ -124,5 +124,13 @@ set_source_files_properties(${OUT}/transpose_wide.c ${OUT}/reorder_wide.c PROPER
 set_source_files_properties(${OUT}/transpose_narrow.c ${OUT}/reorder_narrow.c PROPERTIES COMPILE_OPTIONS
   "$<$<C_COMPILER_ID:GNU>:-fno-ipa-cp-clone;-fno-unswitch-loops;-fno-tree-slsr;-fno-ivopts;-fno-schedule-insns>")
 
+# gcc would spill the filters' tiles by scheduling early, and add up each tap's address in every row.
+set_source_files_properties(${OUT}/filter_narrow.c PROPERTIES
+  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-schedule-insns;-fno-tree-slsr>")
+# Unrolled, this fallback would run twice as fast but take nearly four times as long to build.
+if(TARGET filter_simde AND NOT SANITISE)
+  target_compile_options(filter_simde PRIVATE -O2)
+endif()
+
 install(DIRECTORY ../notebooks/ DESTINATION neonbook/notebooks COMPONENT notebooks
   FILES_MATCHING PATTERN *.ipynb PATTERN .ipynb_checkpoints EXCLUDE)

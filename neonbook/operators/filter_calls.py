@@ -17,7 +17,7 @@ from neonbook.operators.checks import (
     whole_number,
     whole_numbers,
 )
-from neonbook.operators.filter_plans import Plan, Planner
+from neonbook.operators.filter_plans import RANGES, Plan, Planner
 from neonbook.operators.filter_taps import BORDERS, SIDES, default_scale, intermediate_dtype
 from neonbook.operators.tiles import Call, around
 
@@ -27,7 +27,6 @@ Frozen = tuple[bytes, DType, tuple[int, ...]]  # taps as they came, in a form th
 MAX_SCALE = 2**32 - 1
 _UINT8, _INT16 = np.dtype(np.uint8), np.dtype(np.int16)
 _SHAPES = {1: {(n,) for n in SIDES}, 2: {(m, n) for m in SIDES for n in SIDES}}
-_RANGES = {t: (np.iinfo(t).min, np.iinfo(t).max) for t in (np.uint8, np.uint16, np.int16, np.int32)}
 _TILE = (4, 16)  # on NEON: rows, and numbers along a row
 _remembered = lru_cache(maxsize=256)
 
@@ -111,9 +110,7 @@ def vertical_plan(
 ) -> tuple[Plan, type]:
     """Give a plan and the type that it reads: int32, if 16-bit input could overflow the sums."""
     taps = _thawed("col", col)
-    routes = Planner(module, dtype).vertical_routes(
-        taps, scale or default_scale(taps), np.dtype(source)
-    )
+    routes = Planner(module, dtype).vertical_routes(taps, scale or default_scale(taps), source)
     return (routes[0], source) if routes else vertical_plan(module, col, scale, dtype, np.int32)
 
 
@@ -127,7 +124,7 @@ def run_plan(
     out: Array | None,
 ) -> Array:
     shape = _result_shape(image.shape, plan.down.rows, plan.across.cols, border)
-    border_value = whole_number("border_value", border_value, *_RANGES[image.dtype.type])
+    border_value = whole_number("border_value", border_value, *RANGES[image.dtype.type])
     dense = len(shape) - 1
     result = writable(out, shape, dtype, dense, image)
     if result.size:

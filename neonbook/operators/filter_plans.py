@@ -1,18 +1,20 @@
 """From taps to a plan for the filter kernel: list the routes that are exact, cheapest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import gcd, inf, nextafter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from neonbook.operators.arrays import Array
-from neonbook.operators.filter_taps import factors, sum_range
+from neonbook.operators.filter_taps import factors, flattened, sum_range
 
 Range = tuple[int, int]
-_INT8, _INT16, _UINT16 = (-128, 127), (-(2**15), 2**15 - 1), (0, 2**16 - 1)
-_INT32 = (-(2**31), 2**31 - 1)
-_NANOSECONDS_PER_OPERATION = 0.17
+RANGES: dict[type, Range] = {
+    t: (np.iinfo(t).min, np.iinfo(t).max) for t in (np.uint8, np.uint16, np.int16, np.int32)
+}
+_INT8, _INT16, _UINT16, _INT32 = (-128, 127), RANGES[np.int16], RANGES[np.uint16], RANGES[np.int32]
+_NANOSECONDS_PER_OPERATION = 0.12
 
 
 # These three mirror the structs of the same names in the kernel's text.
@@ -22,15 +24,17 @@ class Result(NamedTuple):
     reciprocal: float = 0.0
     negative: bool = False
     halved: bool = False
-    lift: int = 0
+    in_range: bool = False
     size: int = 0
 
 
 class Across(NamedTuple):
     kind: int
     cols: int
-    planes: int = 1
-    taps: Array = np.zeros(1, np.int16)
+    is_signed: bool = True
+    taps: Array = np.zeros(1, np.int8)
+    digits: int = 1
+    start: int = 0
 
 
 class Down(NamedTuple):
@@ -45,9 +49,11 @@ class Down(NamedTuple):
 
 class Plan(NamedTuple):
     across: Across
-    between: Down | None
     down: Down
     nanoseconds: float  # roughly, for each vector of pixels
+
+
+Route = tuple[Across, Down]
 
 
 def division(scale: int, largest: int, dropped: int, bits: int) -> tuple[int, int] | None:
@@ -76,123 +82,149 @@ class Planner:
     """Plans for one binding of the kernel, `module`, and one type of result."""
 
     def __init__(self, module: Any, dtype: np.dtype[Any]) -> None:
-        self.module, self.dtype = module, dtype
+        self.module, self.dtype = module, dtype.type
+        self.size, self.greatest = dtype.itemsize, RANGES[dtype.type][1]
 
     def routes(self, kernel: Array, scale: int) -> list[Plan]:
         """List the plans for a whole kernel, whose taps may be products of two int16."""
-        common = gcd(scale, *kernel.ravel().tolist())
+        common = gcd(scale, *flattened(kernel))
         kernel, scale = kernel.astype(np.int64) // common, scale // common
-        sums = sum_range(kernel)
-        candidates = [(Across(self.module.FOURS, kernel.shape[1]), None, self._dots(kernel))]
+        candidates = [(Across(self.module.FOURS, kernel.shape[1]), self._dots(kernel))]
         if parts := factors(kernel):
-            candidates += self._separable(*map(np.array, parts))
-        return self._finished(candidates, sums, scale)
+            candidates += self._separable(*parts)
+        return self._finished(candidates, sum_range(kernel), scale)
 
-    def vertical_routes(self, col: Array, scale: int, source: np.dtype[Any]) -> list[Plan]:
+    def vertical_routes(self, col: Array, scale: int, source: type) -> list[Plan]:
         """List the plans for a column of taps over sums of type `source`; int32 always has one."""
-        module, limits = self.module, np.iinfo(source)
-        if source == np.int32:
-            route = Across(module.GIVEN_LONGS, 1), None, Down(module.EXACT, len(col), np.int32(col))
+        module, taps = self.module, flattened(col)
+        if source is np.int32:
+            down = Down(module.EXACT, len(taps), np.array(taps, np.int32))
+            route = Across(module.GIVEN_LONGS, 1), down
         else:
-            offset = limits.min + 2**15
-            route = Across(module.GIVEN_SHORTS, 1, 1, np.int16([-offset])), None, self._widening(col, offset)
-        return self._finished([route], sum_range(col, (limits.min, limits.max)), scale)
+            offset = RANGES[source][0] + 2**15
+            route = Across(module.GIVEN_SHORTS, 1, start=-offset), self._widening(taps, offset)
+        return self._finished([route], sum_range(taps, RANGES[source]), scale)
 
-    def _separable(self, row: Array, col: Array) -> Iterator[tuple[Across, Down | None, Down]]:
+    def _separable(self, row: list[int], col: list[int]) -> Iterator[Route]:
         module, (low, high) = self.module, sum_range(row)
-        pairs = np.append(row, 0).reshape(-1, 2)
-        if _holds(_INT8, row) and all(_holds(_INT16, sum_range(pair)) for pair in pairs):
-
-            def across(offset: int) -> Across:
-                kind = module.SIGNED_ROW_SUMS if low < 0 else module.ROW_SUMS
-                start = _wrapped(module.PIXEL_OFFSET * int(row.sum()) * (low < 0) - offset, 16)
-                packed = np.append(np.int16(start), pairs.astype(np.int8).view(np.int16))
-                return Across(kind, len(row), 1, packed)
-
-            # If the whole sum fits 16 bits, it does not matter what wraps on the way.
-            twice = np.repeat(col, 2).astype(np.int16)
-            yield across(0), None, Down(module.SHORT, len(col), twice)
+        # If the whole sum fits 16 bits, it does not matter what wraps on the way.
+        if len(set(col)) == 1 and (whole := self._row_sums([col[0] * tap for tap in row])):
+            yield whole, Down(module.RUNNING, len(col), np.ones(1, np.int32))
+        if across := self._row_sums(row):
+            twice = np.array([(tap, tap) for tap in col]).astype(np.int16)
+            yield across, Down(module.SHORT, len(col), twice)
             if high - low < 2**16 and _holds(_INT16, col):
                 offset = 0 if _holds(_INT16, (low, high)) else low + 2**15
-                yield across(offset), None, self._widening(col, offset)
-        if _holds(_INT32, (low, high)) and _holds(_INT32, col):
+                lowered = across._replace(start=_wrapped(across.start - offset, 16))
+                yield lowered, self._widening(col, offset)
+        if _holds(_INT32, col):
+            across, taps = self._row_dots(row), np.array(col, np.int32)
             for kind in (module.LONG, module.EXACT):
-                down = Down(kind, len(col), col.astype(np.int32))
-                yield Across(module.FOURS, len(row)), self._dots(row[np.newaxis]), down
+                yield across, Down(kind, len(col), taps)
 
-    def _widening(self, col: Array, offset: int) -> Down:
+    def _row_sums(self, row: list[int]) -> Across | None:
+        """Plan 16-bit sums of a row, if its taps are bytes and no pair's sum can pass int16."""
+        taps = [*row, 0]
+        if not _holds(_INT8, [*row, *(a + b for a, b in zip(row[::2], taps[1::2], strict=True))]):
+            return None
+        is_signed = min(row) < 0
+        start = _wrapped(self.module.PIXEL_OFFSET * sum(row), 16) if is_signed else 0
+        return Across(self.module.ROW_SUMS, len(row), is_signed, np.array(taps, np.int8), 1, start)
+
+    def _row_dots(self, row: list[int]) -> Across:
+        module = self.module
+        is_signed = min(row) < 0 or not module.PIXEL_OFFSET
+        taps = self._digits(np.array([row]), is_signed)
+        start = module.PIXEL_OFFSET * sum(row) if is_signed else 0
+        return Across(module.ROW_DOTS, len(row), is_signed, taps, len(taps), start)
+
+    def _widening(self, col: list[int], offset: int) -> Down:
         """Plan for lines that hold each sum less `offset`, since their multiply is signed."""
-        taps = np.stack([np.append(0, col), np.append(col, 0)], axis=1).astype(np.int16)
-        return Down(self.module.WIDENING, len(col), taps, _wrapped(offset * int(col.sum()), 32))
+        taps = np.array([*zip([0, *col], [*col, 0], strict=True)], np.int16)
+        return Down(self.module.WIDENING, len(col), taps, _wrapped(offset * sum(col), 32))
 
     def _dots(self, kernel: Array) -> Down:
-        """Split the taps into signed digits, and lay those out as [digit, plane, row, four]."""
+        taps = self._digits(kernel, is_signed=True)
+        digits, planes, rows, _ = taps.shape
+        start = _wrapped(self.module.PIXEL_OFFSET * sum(flattened(kernel)), 32)
+        return Down(self.module.DOTS, rows, taps, start, planes, digits)
+
+    def _digits(self, kernel: Array, is_signed: bool) -> Array:
+        """Split the taps into digits, and lay those out as [digit, plane, row, four]."""
         rows, cols = kernel.shape
-        base, planes = 1 << self.module.DIGIT_BITS, (cols + 3) // 4
+        bits, planes = self.module.DIGIT_BITS, (cols + 3) // 4
+        least = -(1 << bits - 1) if is_signed else 0
         rest = np.zeros((rows, 4 * planes), np.int64)
         rest[:, :cols] = kernel
         digits: list[Array] = []
-        while not digits or rest.any():
-            rest, digit = np.divmod(rest + base // 2, base)
-            digits.insert(0, digit - base // 2)
-        taps = np.reshape(digits, (-1, rows, planes, 4)).swapaxes(1, 2).astype(np.int8, order="C")
-        start = _wrapped(self.module.PIXEL_OFFSET * int(kernel.sum()), 32)
-        return Down(self.module.DOTS, rows, taps, start, planes, len(digits))
+        while not digits or np.count_nonzero(rest):
+            higher = rest - least >> bits
+            digits.insert(0, rest - (higher << bits))
+            rest = higher
+        taps = np.array(digits).reshape(-1, rows, planes, 4).swapaxes(1, 2)
+        return taps.astype(np.int8, order="C")
 
-    def _finished(
-        self, routes: list[tuple[Across, Down | None, Down]], sums: Range, scale: int
-    ) -> list[Plan]:
+    def _finished(self, routes: list[Route], sums: Range, scale: int) -> list[Plan]:
         plans = []
-        for across, between, down in routes:
+        for across, down in routes:
             if result := self._result(down.kind, sums, scale):
-                last = down._replace(result=result, start=_wrapped(down.start + result.lift, 32))
-                operations = self._operations(across, between, last)
-                plans.append(Plan(across, between, last, operations * _NANOSECONDS_PER_OPERATION))
+                down = Down(*down[:-1], result)
+                operations = self._operations(across, down)
+                plans.append(Plan(across, down, operations * _NANOSECONDS_PER_OPERATION))
         return sorted(plans, key=lambda plan: plan.nanoseconds)
 
     def _result(self, kind: int, sums: Range, scale: int) -> Result | None:
         """Plan how to divide and store these sums, or give None if this kind of pass cannot."""
-        dtype, largest = self.dtype, max(-sums[0], sums[1])
+        module, dtype, largest = self.module, self.dtype, max(-sums[0], sums[1])
+        if dtype is np.int32 and kind != module.DOTS:
+            return None
         scale = min(scale, 1 << largest.bit_length())  # any larger one gives zeros too
         # Larger sums saturate, and still do so if the multiplier is a little high.
-        largest = min(largest, (np.iinfo(dtype).max + 2) * scale)
-        negative, lift = sums[0] < 0 and scale > 1, 0
-        if kind == self.module.EXACT:
+        largest = min(largest, (self.greatest + 2) * scale)
+        negative = sums[0] < 0 and scale > 1
+        if kind == module.EXACT:
             # Rounded up, so that a multiple of the scale never truncates to the quotient below.
-            result = Result(reciprocal=nextafter(1 / scale, inf), size=dtype.itemsize)
-            return result if dtype != np.uint16 else None
-        if kind == self.module.SHORT:
+            result = Result(reciprocal=nextafter(1 / scale, inf), size=self.size)
+            return None if dtype is np.uint16 else result
+        if kind in (module.RUNNING, module.SHORT):
             # It divides unsigned lanes, and narrows signed ones.
-            unsigned = _holds(_UINT16, sums) and (scale > 1 or dtype == np.uint16)
-            fits = (unsigned or _holds(_INT16, sums)) and not (negative and dtype == np.int16)
-            found = fits and dtype != np.int32 and division(scale, largest, 16, 16)
-        else:
-            negative &= dtype != np.uint8  # there, a negative quotient is 0 however it is rounded
-            lift = -(2**15) if dtype == np.uint16 else 0
-            fits = _holds(_INT32, sums) and scale < 2**31
-            found = fits and division(scale, largest, self.module.PRODUCT_SHIFT, 31)
-        return Result(*found, 0.0, negative, False, lift, dtype.itemsize) if found else None
+            unsigned = _holds(_UINT16, sums) and (scale > 1 or dtype is np.uint16)
+            fits = (unsigned or _holds(_INT16, sums)) and not (negative and dtype is np.int16)
+            found = fits and division(scale, largest, 16, 16)
+            return Result(*found, negative=negative, size=self.size) if found else None
+        if not _holds(_INT32, sums):
+            return None
+        worth_halving = kind == module.DOTS and module.HIGH_PRODUCT_COST > 1 and scale > 1
+        may_halve = dtype is np.uint8 and largest <= _UINT16[1]
+        if worth_halving and may_halve and (found := division(scale, largest, 16, 16)):
+            return Result(*found, halved=True, size=self.size)
+        negative &= dtype is not np.uint8  # there, a negative quotient is 0 however it is rounded
+        in_range = sums[0] >= 0 and sums[1] // scale <= self.greatest
+        found = scale < 2**31 and division(scale, largest, module.PRODUCT_SHIFT, 31)
+        return Result(*found, 0.0, negative, False, in_range, self.size) if found else None
 
-    def _operations(self, across: Across, *downs: Down | None) -> float:
+    def _operations(self, across: Across, down: Down) -> float:
         """Estimate the vector operations for each vector of pixels."""
-        module, cols = self.module, across.cols
-        total = 14 * ((cols + 3) // 4) if across.kind == module.FOURS else 3 * cols + 5
-        for down in filter(None, downs):
-            each_row = {
-                module.DOTS: 4 * module.DOT_COST * down.planes * down.digits,
-                module.SHORT: 4,
-                module.WIDENING: 2 + module.DOT_COST,
-                module.LONG: 12,
-                module.EXACT: 30,
-            }[down.kind]
-            registers = 2 if down.kind == module.SHORT else 4
-            dividing = (registers - 1) * registers if down.result.multiplier else 0
-            total += each_row * down.rows + registers * (registers + 2 * down.digits - 3) + dividing
-        return float(total)
+        module, planes = self.module, (across.cols + 3) // 4
+        dots = 4 * module.DOT_COST * planes
+        first = 3 * across.cols + 2 if across.kind == module.ROW_SUMS else 14 * planes
+        if across.kind == module.ROW_DOTS:
+            first += 8 + (dots + 4) * across.digits
+        second = {
+            module.DOTS: (dots * down.rows + 8) * down.digits - 4,
+            module.RUNNING: 3,
+            module.SHORT: 4 * down.rows,
+            module.WIDENING: (3 + module.DOT_COST) * down.rows + 4,
+            module.LONG: 4 * module.MULTIPLY_COST * down.rows,
+            module.EXACT: 30 * down.rows,
+        }[down.kind]
+        short = down.kind in (module.RUNNING, module.SHORT) or down.result.halved
+        dividing = (2 if short else 4 * module.HIGH_PRODUCT_COST) if down.result.multiplier else 0
+        return float(first + second + dividing + (4 if short else 8))
 
 
-def _holds(limits: Range, values: Any) -> bool:
-    return bool(limits[0] <= min(values) and max(values) <= limits[1])
+def _holds(limits: Range, values: Sequence[int]) -> bool:
+    return limits[0] <= min(values) and max(values) <= limits[1]
 
 
 def _wrapped(number: int, bits: int) -> int:

@@ -1,6 +1,5 @@
 """What a filter's taps imply, before any pixel is read: scale, range and separability."""
 
-from collections.abc import Sequence
 from math import gcd
 from typing import Any
 
@@ -12,9 +11,14 @@ BORDERS = ("replicate", "constant", "reflect101", "undefined")
 PIXEL_RANGE = (0, 255)
 
 
+def flattened(taps: ArrayLike) -> list[int]:
+    """List the taps as Python's integers, which cannot overflow and are quick for so few."""
+    return list(np.asarray(taps, np.int64).ravel().tolist())
+
+
 def default_scale(taps: ArrayLike) -> int:
     """Give the divisor that `scale=0` stands for: the one that keeps a flat image as bright."""
-    return max(1, abs(int(np.sum(taps, dtype=np.int64))))
+    return max(1, abs(sum(flattened(taps))))
 
 
 def sum_range(taps: ArrayLike, values: tuple[int, int] = PIXEL_RANGE) -> tuple[int, int]:
@@ -25,8 +29,9 @@ def sum_range(taps: ArrayLike, values: tuple[int, int] = PIXEL_RANGE) -> tuple[i
     >>> sum_range([-1, 0, 2])
     (-255, 510)
     """
-    flat = np.ravel(taps).tolist()
-    up, down = sum(tap for tap in flat if tap > 0), sum(tap for tap in flat if tap < 0)
+    flat = flattened(taps)
+    up = sum([tap for tap in flat if tap > 0])
+    down = sum(flat) - up
     return up * values[0] + down * values[1], up * values[1] + down * values[0]
 
 
@@ -45,7 +50,7 @@ def intermediate_dtype(row: ArrayLike) -> np.dtype[Any]:
     return np.dtype(np.int32)
 
 
-def factors(kernel: ArrayLike) -> tuple[Sequence[int], Sequence[int]] | None:
+def factors(kernel: ArrayLike) -> tuple[list[int], list[int]] | None:
     """Find `row` and `col` whose outer product is the whole kernel, if there are such.
 
     Examples
@@ -55,10 +60,13 @@ def factors(kernel: ArrayLike) -> tuple[Sequence[int], Sequence[int]] | None:
     >>> factors([[2, 3, 2], [1, 1, 1], [1, 1, 1]]) is None
     True
     """
-    taps = np.asarray(kernel, np.int64)
-    if not taps.any():
+    lines = np.asarray(kernel, np.int64).tolist()
+    first = next((line for line in lines if any(line)), None)
+    if first is None:
         return None
-    top, left = np.argwhere(taps)[0]
-    row = taps[top] // gcd(*taps[top].tolist())
-    col = taps[:, left] // row[left]
-    return (row.tolist(), col.tolist()) if np.array_equal(np.outer(col, row), taps) else None
+    common = gcd(*first) * (-1 if sum(first) < 0 else 1)
+    row = [tap // common for tap in first]
+    largest = row.index(max(row))
+    col = [line[largest] // row[largest] for line in lines]
+    matches = all(line == [c * r for r in row] for c, line in zip(col, lines, strict=True))
+    return (row, col) if matches else None

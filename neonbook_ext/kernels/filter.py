@@ -2,9 +2,9 @@
 
     taps           across each row, into scratch         down the scratch, into the output
     any            zip four neighbours into each lane    byte dot products
-    separable      sum the row of taps in 16 bits        sum the column in 16 or 32 bits
+    separable      sum the row, in 16 or 32 bits         sum the column, in 16, 32 or more
 
-A separable row too large for 16 bits is summed by dot products, in a pass between the two.
+neonbook/operators/filter_plans.py chooses the passes, and proves that nothing overflows.
 """
 
 import cython
@@ -14,7 +14,6 @@ from cython.cimports.neonbook_ext.runtime import address_of, parallel_for
 from cython.cimports.width import VECTOR_BYTES
 
 from neonbook_ext.kernels.filter_across import (
-    LONG_LINE,
     MAX_LINES,
     MAX_SIDE,
     PLANE_BYTES,
@@ -28,18 +27,17 @@ from neonbook_ext.kernels.filter_borders import (
     fill_patch,
     nearest_inside,
 )
-from neonbook_ext.kernels.filter_down import ABSENT, Down, pass_down
+from neonbook_ext.kernels.filter_down import Down, pass_down
 from neonbook_ext.kernels.filter_results import Result
 from neonbook_ext.kernels.filter_steps import BAND_ROWS, TILE_ROWS
 
-# Scratch holds three planes of lines, a fourth for the pass between, and the patch.
+# Scratch holds three planes of lines, and the patch.
 PATCH_PITCH = MAX_SIDE * VECTOR_BYTES
-SCRATCH_BYTES = 4 * PLANE_BYTES + MAX_LINES * PATCH_PITCH
+SCRATCH_BYTES = 3 * PLANE_BYTES + MAX_LINES * PATCH_PITCH
 
 Job = cython.struct(
     image=Image,
     across=Across,
-    between=Down,
     down=Down,
     out=cython.pointer[uint8_t],
     out_stride=cython.Py_ssize_t,
@@ -91,14 +89,14 @@ def filter_band(
 ) -> cython.void:
     """Make the columns from `first` to `last` of the band that starts at output row `top`."""
     image, size = job.image, job.down.result.size
-    row_sums, patch = scratch + 3 * PLANE_BYTES, scratch + 4 * PLANE_BYTES
+    across, down = cython.address(job.across), cython.address(job.down)
+    patch = scratch + 3 * PLANE_BYTES
     height = min(job.band_rows, job.out_height - top)
     count, source_top = height + job.down.rows - 1, top - job.above
 
     # The passes find every row through a table, so the top and bottom borders cost nothing.
     rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
     patch_rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
-    sum_rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
     out_rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
     for y in range(count):
         rows[y] = (
@@ -106,7 +104,6 @@ def filter_band(
         )
     for y in range(count + TILE_ROWS - 1):
         patch_rows[y] = patch + y * PATCH_PITCH
-        sum_rows[y] = row_sums + y * LONG_LINE
     for y in range(height):
         out_rows[y] = job.out + (top + y) * job.out_stride
     constant_rows: cython.bint = (
@@ -121,20 +118,16 @@ def filter_band(
         outside: cython.bint = begin < 0 or begin + reach > image.width * image.pixel_bytes
         if outside or constant_rows or width < VECTOR_BYTES:
             step = patch_column(job, rows, source_top, count, begin, begin + reach, patch)
-            pass_across(job.across, patch_rows, count, 0, step, scratch)
+            pass_across(across, patch_rows, count, 0, step, scratch)
         else:
-            pass_across(job.across, rows, count, begin, image.pixel_bytes, scratch)
-        lines = scratch
-        if job.between.kind != ABSENT:
-            pass_down(cython.address(job.between), lines, sum_rows, count, 0)
-            lines = row_sums
+            pass_across(across, rows, count, begin, image.pixel_bytes, scratch)
         # Rows beyond the band, and rows shorter than a vector, are stored in the spent patch.
         if width == VECTOR_BYTES:
             for y in range(height, height + TILE_ROWS - 1):
                 out_rows[y] = patch - x * size
-            pass_down(cython.address(job.down), lines, out_rows, height, x * size)
+            pass_down(down, scratch, out_rows, height, x * size)
         else:
-            pass_down(cython.address(job.down), lines, patch_rows, height, 0)
+            pass_down(down, scratch, patch_rows, height, 0)
             for y in range(height):
                 memcpy(out_rows[y], patch_rows[y], width * size)
 
@@ -159,7 +152,7 @@ def filter_task(
 @cython.cfunc
 def down_from(planned: object) -> Down:
     kind, rows, taps, start, planes, digits, result = planned
-    multiplier, shift, reciprocal, negative, halved, lift, size = result
+    multiplier, shift, reciprocal, negative, halved, in_range, size = result
     return Down(
         kind=kind,
         rows=rows,
@@ -173,26 +166,30 @@ def down_from(planned: object) -> Down:
             reciprocal=reciprocal,
             negative=negative,
             halved=halved,
-            lift=lift,
+            in_range=in_range,
             size=size,
         ),
     )
 
 
-def run(plan: object, image: object, out: object, border: cython.int, value: int32_t) -> None:
-    """Filter `image` into `out`, which is not empty; both have contiguous rows."""
-    (kind, cols, planes, taps), between, down, nanoseconds = plan
-    job = cython.declare(Job)
-    job.across = Across(
+@cython.cfunc
+def across_from(planned: object) -> Across:
+    kind, cols, is_signed, taps, digits, start = planned
+    return Across(
         kind=kind,
         cols=cols,
-        planes=planes,
-        taps=cython.cast(cython.pointer[int16_t], address_of(taps)),
+        is_signed=is_signed,
+        taps=cython.cast(cython.pointer[int8_t], address_of(taps)),
+        digits=digits,
+        start=start,
     )
-    job.down = down_from(down)
-    job.between.kind = ABSENT
-    if between:
-        job.between = down_from(between)
+
+
+def run(plan: object, image: object, out: object, border: cython.int, value: int32_t) -> None:
+    """Filter `image` into `out`, which is not empty; both have contiguous rows."""
+    across, down, nanoseconds = plan
+    job = cython.declare(Job)
+    job.across, job.down = across_from(across), down_from(down)
 
     shape, out_shape = image.shape, out.shape
     channels: cython.Py_ssize_t = shape[2] if len(shape) == 3 else 1

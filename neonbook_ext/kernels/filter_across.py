@@ -10,8 +10,11 @@ from cython.cimports.width import VECTOR_BYTES
 
 from neonbook_ext.kernels.filter_steps import (
     BAND_ROWS,
+    DIGIT_BITS,
+    PIXEL_OFFSET,
     TILE_ROWS,
     add_byte_pair,
+    add_dots,
     fetch_ahead,
     load_longs,
     load_shorts,
@@ -20,12 +23,13 @@ from neonbook_ext.kernels.filter_steps import (
 
 # What a line holds for each pixel.
 FOURS = 0  # that pixel and its neighbours, four to a 32-bit lane; each four has its own plane
-ROW_SUMS = 1  # the 16-bit sum of a row of taps; a row too large is split among planes
-SIGNED_ROW_SUMS = 2
+ROW_SUMS = 1  # the 16-bit sum of a row of taps
+ROW_DOTS = 2  # the 32-bit sum of a row too large for that
 GIVEN_SHORTS = 3  # the sums that the vertical pass is given, when it is called alone
 GIVEN_LONGS = 4
 
 MAX_SIDE = 9
+MAX_DIGITS = 3  # of an int16 tap
 MAX_LINES = BAND_ROWS + MAX_SIDE - 1 + TILE_ROWS
 SHORT_LANES = VECTOR_BYTES // 2
 LONG_LANES = VECTOR_BYTES // 4
@@ -36,10 +40,10 @@ PLANE_BYTES = MAX_LINES * LONG_LINE
 Across = cython.struct(
     kind=cython.int,
     cols=cython.int,
-    planes=cython.Py_ssize_t,
-    taps=cython.pointer[
-        int16_t
-    ],  # for each plane: what its sums start from, then its taps, two bytes in each
+    is_signed=cython.bint,  # whether the taps are; if so, NEON takes each pixel less 128
+    taps=cython.pointer[int8_t],  # in pairs, or for ROW_DOTS in fours: [digit, plane, four]
+    digits=cython.Py_ssize_t,  # a tap too large for a byte is split into digits, the highest first
+    start=int32_t,  # added to each sum
 )
 
 
@@ -48,51 +52,98 @@ Across = cython.struct(
 @cython.nogil
 def zip_neighbours(
     cols: cython.int,
-    pixels: cython.pointer[uint8_t],
-    step: cython.Py_ssize_t,
-    line: cython.pointer[uint8_t],
-) -> cython.void:
-    four = cython.declare(uint8x16_t[4])
-    for plane in range((cols + 3) // 4):
-        for i in range(4):
-            j = 4 * plane + i
-            four[i] = vld1q_u8(pixels + j * step) if j < cols else vdupq_n_u8(0)
-        store_fours(cython.cast(cython.pointer[int8_t], line + plane * PLANE_BYTES), four)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def sum_rows(
-    cols: cython.int,
     is_signed: cython.bint,
-    packed: cython.pointer[int16_t],
     rows: cython.pointer[cython.pointer[uint8_t]],
     count: cython.Py_ssize_t,
     x: cython.Py_ssize_t,
     step: cython.Py_ssize_t,
     lines: cython.pointer[uint8_t],
 ) -> cython.void:
-    start = vld1q_dup_s16(packed)
+    four = cython.declare(uint8x16_t[4])
+    for y in range(count):
+        window, line = rows[y] + x, cython.cast(cython.pointer[int8_t], lines + y * LONG_LINE)
+        fetch_ahead(window)
+        for plane in range((cols + 3) // 4):
+            for i in range(4):
+                j = 4 * plane + i
+                four[i] = vld1q_u8(window + j * step) if j < cols else vdupq_n_u8(0)
+            store_fours(line + plane * PLANE_BYTES, four, is_signed)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def dot_fours(
+    stage: Across,
+    planes: cython.int,
+    is_signed: cython.bint,
+    count: cython.Py_ssize_t,
+    lines: cython.pointer[uint8_t],
+) -> cython.void:
+    """Replace each line of the first plane by its dot products with the row of taps."""
+    words = cython.cast(cython.pointer[int32_t], stage.taps)
+    taps = cython.declare(int8x16_t[9])
+    for digit in range(MAX_DIGITS):
+        for plane in range(planes):
+            word = words[digit * planes + plane] if digit < stage.digits else 0
+            taps[digit * planes + plane] = vreinterpretq_s8_s32(vdupq_n_s32(word))
+    for y in range(count):
+        line = cython.cast(cython.pointer[int8_t], lines + y * LONG_LINE)
+        fours = cython.declare(int8x16_t[12])
+        sums = cython.declare(int32x4_t[4])
+        for digit in range(MAX_DIGITS):
+            if digit == 0 or digit < stage.digits:
+                for i in range(4):
+                    sums[i] = vshlq_n_s32(sums[i], DIGIT_BITS) if digit else vdupq_n_s32(0)
+                    for plane in range(planes):
+                        if digit == 0:
+                            fours[4 * plane + i] = vld1q_s8(
+                                line + plane * PLANE_BYTES + i * VECTOR_BYTES
+                            )
+                        sums[i] = add_dots(
+                            sums[i], fours[4 * plane + i], taps[digit * planes + plane], is_signed
+                        )
+        for i in range(4):
+            total = (
+                vaddq_s32(sums[i], vdupq_n_s32(stage.start))
+                if is_signed and PIXEL_OFFSET
+                else sums[i]
+            )
+            vst1q_s8(line + i * VECTOR_BYTES, vreinterpretq_s8_s32(total))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def sum_rows(
+    stage: Across,
+    cols: cython.int,
+    is_signed: cython.bint,
+    rows: cython.pointer[cython.pointer[uint8_t]],
+    count: cython.Py_ssize_t,
+    x: cython.Py_ssize_t,
+    step: cython.Py_ssize_t,
+    lines: cython.pointer[uint8_t],
+) -> cython.void:
     taps = cython.declare(int8x16_t[5])
     for pair in range(cols // 2 + 1):
-        taps[pair] = vreinterpretq_s8_s16(vld1q_dup_s16(packed + 1 + pair))
+        taps[pair] = vreinterpretq_s8_s16(
+            vld1q_dup_s16(cython.cast(cython.pointer[int16_t], stage.taps) + pair)
+        )
     pixels = cython.declare(uint8x16_t[2])
     sums = cython.declare(int16x8_t[2])
     for y in range(count):
-        window = rows[y] + x
+        window, line = rows[y] + x, cython.cast(cython.pointer[int16_t], lines + y * SHORT_LINE)
         fetch_ahead(window)
-        sums[0] = sums[1] = start
         for pair in range(cols // 2 + 1):
             pixels[0] = vld1q_u8(window + 2 * pair * step)
             if pair < cols // 2:
                 pixels[1] = vld1q_u8(window + (2 * pair + 1) * step)
-            add_byte_pair(sums, pixels, taps[pair], is_signed, pair == cols // 2)
+            add_byte_pair(sums, pixels, taps[pair], is_signed, pair == 0, pair == cols // 2)
         for i in range(2):
-            vst1q_s16(
-                cython.cast(cython.pointer[int16_t], lines + y * SHORT_LINE) + i * SHORT_LANES,
-                sums[i],
-            )
+            if stage.start:
+                sums[i] = vaddq_s16(sums[i], vdupq_n_s16(stage.start))
+            vst1q_s16(line + i * SHORT_LANES, sums[i])
 
 
 @cython.cfunc
@@ -101,23 +152,17 @@ def sum_rows(
 def slide_across(
     stage: Across,
     cols: cython.int,
+    is_signed: cython.bint,
     rows: cython.pointer[cython.pointer[uint8_t]],
     count: cython.Py_ssize_t,
     x: cython.Py_ssize_t,
     step: cython.Py_ssize_t,
     lines: cython.pointer[uint8_t],
 ) -> cython.void:
-    if stage.kind == FOURS:
-        for y in range(count):
-            fetch_ahead(rows[y] + x)
-            zip_neighbours(cols, rows[y] + x, step, lines + y * LONG_LINE)
-        return
-    for plane in range(stage.planes):
-        packed = stage.taps + plane * (cols // 2 + 2)
-        if stage.kind == ROW_SUMS:
-            sum_rows(cols, False, packed, rows, count, x, step, lines + plane * PLANE_BYTES)
-        else:
-            sum_rows(cols, True, packed, rows, count, x, step, lines + plane * PLANE_BYTES)
+    if stage.kind == ROW_SUMS:
+        sum_rows(stage, cols, is_signed, rows, count, x, step, lines)
+    else:
+        zip_neighbours(cols, is_signed, rows, count, x, step, lines)
 
 
 @cython.cfunc
@@ -137,7 +182,7 @@ def copy_sums(
         if stage.kind == GIVEN_SHORTS:
             load_shorts(shorts, cython.cast(cython.pointer[int16_t], rows[y] + x))
             for i in range(2):
-                lowered = vaddq_s16(shorts[i], vld1q_dup_s16(stage.taps))
+                lowered = vaddq_s16(shorts[i], vdupq_n_s16(stage.start))
                 vst1q_s16(
                     cython.cast(cython.pointer[int16_t], lines + y * SHORT_LINE) + i * SHORT_LANES,
                     lowered,
@@ -152,25 +197,52 @@ def copy_sums(
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
-def pass_across(
+def read_pixels(
     stage: Across,
+    is_signed: cython.bint,
     rows: cython.pointer[cython.pointer[uint8_t]],
     count: cython.Py_ssize_t,
     x: cython.Py_ssize_t,
     step: cython.Py_ssize_t,
     lines: cython.pointer[uint8_t],
 ) -> cython.void:
-    """Fill `count` lines from byte `x` of as many rows. Constant widths unroll the taps."""
+    """A constant width unrolls the taps."""
+    if stage.cols == 1:
+        slide_across(stage, 1, is_signed, rows, count, x, step, lines)
+    elif stage.cols == 3:
+        slide_across(stage, 3, is_signed, rows, count, x, step, lines)
+    elif stage.cols == 5:
+        slide_across(stage, 5, is_signed, rows, count, x, step, lines)
+    elif stage.cols == 7:
+        slide_across(stage, 7, is_signed, rows, count, x, step, lines)
+    else:
+        slide_across(stage, 9, is_signed, rows, count, x, step, lines)
+    if stage.kind == ROW_DOTS:
+        if stage.cols < 4:
+            dot_fours(stage, 1, is_signed, count, lines)
+        elif stage.cols < 8:
+            dot_fours(stage, 2, is_signed, count, lines)
+        else:
+            dot_fours(stage, 3, is_signed, count, lines)
+
+
+@cython.cfunc
+@cython.nogil
+def pass_across(
+    planned: cython.pointer[Across],
+    rows: cython.pointer[cython.pointer[uint8_t]],
+    count: cython.Py_ssize_t,
+    x: cython.Py_ssize_t,
+    step: cython.Py_ssize_t,
+    lines: cython.pointer[uint8_t],
+) -> cython.void:
+    """Fill `count` lines from byte `x` of as many rows."""
+    stage = planned[0]
     if stage.kind >= GIVEN_SHORTS:
         copy_sums(stage, rows, count, x, lines)
-    elif stage.cols == 1:
-        slide_across(stage, 1, rows, count, x, step, lines)
-    elif stage.cols == 3:
-        slide_across(stage, 3, rows, count, x, step, lines)
-    elif stage.cols == 5:
-        slide_across(stage, 5, rows, count, x, step, lines)
-    elif stage.cols == 7:
-        slide_across(stage, 7, rows, count, x, step, lines)
+    elif stage.is_signed or not PIXEL_OFFSET:
+        read_pixels(stage, True, rows, count, x, step, lines)
     else:
-        slide_across(stage, 9, rows, count, x, step, lines)
+        read_pixels(stage, False, rows, count, x, step, lines)

@@ -15,6 +15,7 @@ from cython.cimports.neon import *
 from neonbook_ext.kernels.filter_across import (
     LONG_LANES,
     LONG_LINE,
+    MAX_SIDE,
     PLANE_BYTES,
     SHORT_LANES,
     SHORT_LINE,
@@ -23,22 +24,29 @@ from neonbook_ext.kernels.filter_results import (
     LONG_SUMS,
     SHORT_SUMS,
     Result,
-    finish_longs,
-    finish_shorts,
+    divide_longs,
+    divide_shorts,
+    narrow_longs,
     store_row,
+    store_tile,
 )
 from neonbook_ext.kernels.filter_steps import (
     DIGIT_BITS,
+    HIGH_PRODUCT_COST,
     TILE_ROWS,
     add_dots,
     add_exact_products,
     add_short_pair,
     longs_to_shorts,
+    longs_to_unsigned_shorts,
+    store_longs,
     truncated_products,
 )
 
-ABSENT = 0
-DOTS = 1  # fours of pixels, to 32-bit sums
+TILE_LINES = TILE_ROWS + MAX_SIDE - 1
+
+DOTS = 0  # fours of pixels, to 32-bit sums
+RUNNING = 1  # 16-bit lines, to 16-bit sums, when every tap is 1
 SHORT = 2  # 16-bit lines, to 16-bit sums
 WIDENING = 3  # 16-bit lines, to 32-bit sums
 LONG = 4  # 32-bit lines, to 32-bit sums
@@ -48,7 +56,7 @@ Down = cython.struct(
     kind=cython.int,
     rows=cython.int,
     taps=cython.pointer[int32_t],  # 32 bits for each row: four bytes, two shorts or one long
-    start=int32_t,  # what sums start from: it makes up for any offset in the lines
+    start=int32_t,  # added to each 32-bit sum: it makes up for any offset in the lines
     planes=cython.Py_ssize_t,
     digits=cython.Py_ssize_t,  # a tap too large for a byte is split into digits, the highest first
     result=Result,
@@ -64,35 +72,35 @@ def short_tile(
     lines: cython.pointer[uint8_t],
     sums: cython.pointer[int16x8_t],
 ) -> cython.void:
-    for line in range(rows + TILE_ROWS - 1):
-        for half in range(2):
-            values = vld1q_s16(
-                cython.cast(cython.pointer[int16_t], lines + line * SHORT_LINE) + half * SHORT_LANES
-            )
+    values = cython.declare(int16x8_t[TILE_LINES])
+    for half in range(2):
+        first = cython.cast(cython.pointer[int16_t], lines) + half * SHORT_LANES
+        for line in range(TILE_ROWS - 1):
+            values[line] = vld1q_s16(first + 2 * line * SHORT_LANES)
+        for i in range(rows):
+            line = i + TILE_ROWS - 1
+            values[line] = vld1q_s16(first + 2 * line * SHORT_LANES)
             for row in range(TILE_ROWS):
-                i = 2 * row + half
-                if line == row:
-                    sums[i] = vmulq_s16(values, taps[0])
-                elif 0 < line - row < rows:
-                    sums[i] = vmlaq_s16(sums[i], values, taps[line - row])
+                at = 2 * row + half
+                if i == 0:
+                    sums[at] = vmulq_s16(values[row], taps[0])
+                else:
+                    sums[at] = vmlaq_s16(sums[at], values[row + i], taps[i])
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def add_widened(
+def widening_tile(
     rows: cython.int,
-    sums: cython.pointer[int32x4_t],
+    taps: cython.pointer[int16x8_t],
     lines: cython.pointer[uint8_t],
-    taps: cython.pointer[int32_t],
+    sums: cython.pointer[int32x4_t],
 ) -> cython.void:
     """Take two lines at a time. `taps` holds each tap beside the one above: 0 a, a b, b c, c 0."""
-    pair = cython.declare(int16x8_t[10])
-    for i in range(rows + 1):
-        pair[i] = vreinterpretq_s16_s32(vld1q_dup_s32(taps + i))
-    for two in range((rows + TILE_ROWS - 1) // 2):
-        line = 2 * two
-        for half in range(2):
+    for half in range(2):
+        for two in range((rows + TILE_ROWS - 1) // 2):
+            line = 2 * two
             upper = (
                 cython.cast(cython.pointer[int16_t], lines + line * SHORT_LINE) + half * SHORT_LANES
             )
@@ -101,66 +109,61 @@ def add_widened(
                 i = line - row  # a's tap
                 if -1 <= i < rows:
                     add_short_pair(
-                        sums + 4 * row + 2 * half, a, b, pair[i + 1], i >= 0, i + 1 < rows
+                        sums + 4 * row + 2 * half, a, b, taps[i + 1], i <= 0, i >= 0, i + 1 < rows
                     )
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def add_longs(
+def long_tile(
     kind: cython.int,
     rows: cython.int,
-    sums: cython.pointer[int32x4_t],
-    lines: cython.pointer[uint8_t],
     taps: cython.pointer[int32_t],
+    lines: cython.pointer[uint8_t],
+    sums: cython.pointer[int32x4_t],
 ) -> cython.void:
-    if kind == WIDENING:
-        add_widened(rows, sums, lines, taps)
-        return
+    """Under DOTS this adds to the sums; under LONG it makes them."""
     tap = cython.declare(int32x4_t[9])
     for i in range(rows):
         tap[i] = vld1q_dup_s32(taps + i)
-    for line in range(rows + TILE_ROWS - 1):
-        for quarter in range(4):
-            values = vld1q_s32(
-                cython.cast(cython.pointer[int32_t], lines + line * LONG_LINE)
-                + quarter * LONG_LANES
-            )
+    values = cython.declare(int32x4_t[TILE_LINES])
+    for quarter in range(4):
+        first = cython.cast(cython.pointer[int32_t], lines) + quarter * LONG_LANES
+        for line in range(TILE_ROWS - 1):
+            values[line] = vld1q_s32(first + 4 * line * LONG_LANES)
+        for i in range(rows):
+            line = i + TILE_ROWS - 1
+            values[line] = vld1q_s32(first + 4 * line * LONG_LANES)
             for row in range(TILE_ROWS):
-                if 0 <= line - row < rows:
-                    i = 4 * row + quarter
-                    if kind == DOTS:
-                        four_taps = vreinterpretq_s8_s32(tap[line - row])
-                        sums[i] = add_dots(sums[i], vreinterpretq_s8_s32(values), four_taps)
-                    else:
-                        sums[i] = vmlaq_s32(sums[i], values, tap[line - row])
+                at = 4 * row + quarter
+                if kind == DOTS:
+                    fours = vreinterpretq_s8_s32(values[row + i])
+                    sums[at] = add_dots(sums[at], fours, vreinterpretq_s8_s32(tap[i]), True)
+                elif i == 0:
+                    sums[at] = vmulq_s32(values[row], tap[0])
+                else:
+                    sums[at] = vmlaq_s32(sums[at], values[row + i], tap[i])
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def long_tile(
-    stage: Down,
-    kind: cython.int,
-    rows: cython.int,
-    lines: cython.pointer[uint8_t],
-    sums: cython.pointer[int32x4_t],
+def dot_tile(
+    stage: Down, rows: cython.int, lines: cython.pointer[uint8_t], sums: cython.pointer[int32x4_t]
 ) -> cython.void:
-    digits = stage.digits if kind == DOTS else 1
+    """Add up each plane of fours, and do that for each digit of the taps."""
     for i in range(LONG_SUMS):
-        sums[i] = vdupq_n_s32(stage.start if digits == 1 else 0)
+        sums[i] = vdupq_n_s32(stage.start if stage.digits == 1 else 0)
     taps = stage.taps
-    for digit in range(digits):
+    for digit in range(stage.digits):
         if digit:
-            start = vdupq_n_s32(stage.start if digit == digits - 1 else 0)
+            start = vdupq_n_s32(stage.start if digit == stage.digits - 1 else 0)
             for i in range(LONG_SUMS):
                 sums[i] = vaddq_s32(vshlq_n_s32(sums[i], DIGIT_BITS), start)
-        plane = lines
-        for _ in range(1 if kind == LONG else stage.planes):
-            add_longs(kind, rows, sums, plane, taps)
-            plane += PLANE_BYTES
-            taps += rows + 1 if kind == WIDENING else rows
+        for plane in range(stage.planes):
+            long_tile(DOTS, rows, taps, lines + plane * PLANE_BYTES, sums)
+            taps += rows
 
 
 @cython.cfunc
@@ -175,24 +178,70 @@ def slide_down(
     count: cython.Py_ssize_t,
     x: cython.Py_ssize_t,
 ) -> cython.void:
-    short_taps = cython.declare(int16x8_t[9])
-    for i in range(rows if kind == SHORT else 0):
-        short_taps[i] = vreinterpretq_s16_s32(vld1q_dup_s32(stage.taps + i))
+    result = stage.result
+    taps = cython.declare(int16x8_t[10])
+    for i in range(rows if kind == SHORT else rows + 1 if kind == WIDENING else 0):
+        taps[i] = vreinterpretq_s16_s32(vld1q_dup_s32(stage.taps + i))
     shorts = cython.declare(int16x8_t[SHORT_SUMS])
     longs = cython.declare(int32x4_t[LONG_SUMS])
     for _ in range((count + TILE_ROWS - 1) // TILE_ROWS):
         if kind == SHORT:
-            short_tile(rows, short_taps, lines, shorts)
-            finish_shorts(stage.result, shorts, targets, x)
+            short_tile(rows, taps, lines, shorts)
+        elif kind == DOTS:
+            dot_tile(stage, rows, lines, longs)
+        elif kind == LONG:
+            long_tile(LONG, rows, stage.taps, lines, longs)
         else:
-            long_tile(stage, kind, rows, lines, longs)
-            if kind == DOTS and stage.result.halved:
+            widening_tile(rows, taps, lines, longs)
+            if stage.start:
+                for i in range(LONG_SUMS):
+                    longs[i] = vaddq_s32(longs[i], vdupq_n_s32(stage.start))
+
+        if kind == DOTS and rows == 1 and result.size == 4:  # the horizontal pass alone
+            for row in range(TILE_ROWS):
+                store_longs(cython.cast(cython.pointer[int32_t], targets[row] + x), longs + 4 * row)
+        else:
+            if kind == SHORT:
+                divide_shorts(result, shorts)
+            elif kind == DOTS and HIGH_PRODUCT_COST > 1 and result.halved:
                 for i in range(SHORT_SUMS):
-                    shorts[i] = longs_to_shorts(longs[2 * i], longs[2 * i + 1])
-                finish_shorts(stage.result, shorts, targets, x)
+                    shorts[i] = longs_to_unsigned_shorts(longs[2 * i], longs[2 * i + 1])
+                divide_shorts(result, shorts)
             else:
-                finish_longs(stage.result, longs, targets, x)
+                divide_longs(result, longs)
+                narrow_longs(result, longs, shorts)
+            store_tile(result.size, shorts, targets, x)
         lines += TILE_ROWS * (SHORT_LINE if kind in (SHORT, WIDENING) else LONG_LINE)
+        targets += TILE_ROWS
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def run_down(
+    stage: Down,
+    lines: cython.pointer[uint8_t],
+    targets: cython.pointer[cython.pointer[uint8_t]],
+    count: cython.Py_ssize_t,
+    x: cython.Py_ssize_t,
+) -> cython.void:
+    """Keep a running sum: add the line that enters the window, and take off the one that leaves."""
+    leaving = entering = cython.cast(cython.pointer[int16_t], lines)
+    running = cython.declare(int16x8_t[2])
+    running[0] = running[1] = vdupq_n_s16(0)
+    for _ in range(stage.rows - 1):
+        for half in range(2):
+            running[half] = vaddq_s16(running[half], vld1q_s16(entering + half * SHORT_LANES))
+        entering += 2 * SHORT_LANES
+    sums = cython.declare(int16x8_t[SHORT_SUMS])
+    for _ in range((count + TILE_ROWS - 1) // TILE_ROWS):
+        for i in range(SHORT_SUMS):
+            sums[i] = vaddq_s16(running[i % 2], vld1q_s16(entering + i * SHORT_LANES))
+            running[i % 2] = vsubq_s16(sums[i], vld1q_s16(leaving + i * SHORT_LANES))
+        divide_shorts(stage.result, sums)
+        store_tile(stage.result.size, sums, targets, x)
+        entering += SHORT_SUMS * SHORT_LANES
+        leaving += SHORT_SUMS * SHORT_LANES
         targets += TILE_ROWS
 
 
@@ -218,7 +267,8 @@ def exact_row(
         quotients[i] = truncated_products(
             cython.address(sums[2 * i]), vdupq_n_f64(stage.result.reciprocal)
         )
-    store_row(stage.result, stage.result.size, quotients, target)
+    low = longs_to_shorts(quotients[0], quotients[1])
+    store_row(stage.result.size, low, longs_to_shorts(quotients[2], quotients[3]), target)
 
 
 @cython.cfunc
@@ -258,6 +308,8 @@ def pass_down(
     stage = planned[0]
     if stage.kind == DOTS:
         unrolled(stage, DOTS, lines, targets, count, x)
+    elif stage.kind == RUNNING:
+        run_down(stage, lines, targets, count, x)
     elif stage.kind == SHORT:
         unrolled(stage, SHORT, lines, targets, count, x)
     elif stage.kind == WIDENING:

@@ -3,17 +3,16 @@
 import cython
 from cython.cimports.neon import *
 
-from neonbook_ext.kernels.filter_across import LONG_LANES
 from neonbook_ext.kernels.filter_steps import (
     TILE_ROWS,
     fetch_ahead,
     high_product_s32,
     high_product_u16,
     longs_to_shorts,
+    low_halves,
     shift_down_s32,
     shift_down_u16,
     shorts_to_bytes,
-    store_longs,
     store_shorts,
 )
 
@@ -27,21 +26,46 @@ Result = cython.struct(
     shift=cython.int,  # and then shift right
     reciprocal=cython.double,  # in their place, for sums of more than 32 bits
     negative=cython.bint,  # whether negative sums need care
-    halved=cython.bint,  # whether 32-bit sums may be narrowed first, which halves the dividing
-    lift=int16_t,  # added after saturating to int16, to reach the range of uint16
-    size=cython.int,  # bytes in a result; 0 leaves 32-bit sums in scratch, for another pass
+    halved=cython.bint,  # whether to saturate 32-bit sums to uint16 first, and divide half as many
+    in_range=cython.bint,  # whether every quotient is known to fit uint16, and the result
+    size=cython.int,  # bytes in a result
 )
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def finish_shorts(
-    result: Result,
-    sums: cython.pointer[int16x8_t],
+def store_row(
+    size: cython.int, low: int16x8_t, high: int16x8_t, target: cython.pointer[uint8_t]
+) -> cython.void:
+    fetch_ahead(target)
+    if size == 1:
+        vst1q_u8(target, shorts_to_bytes(low, high))
+    else:
+        store_shorts(cython.cast(cython.pointer[int16_t], target), low, high)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def store_tile(
+    size: cython.int,
+    values: cython.pointer[int16x8_t],
     targets: cython.pointer[cython.pointer[uint8_t]],
     x: cython.Py_ssize_t,
 ) -> cython.void:
+    if size == 1:  # tested once for the whole tile
+        for row in range(TILE_ROWS):
+            store_row(1, values[2 * row], values[2 * row + 1], targets[row] + x)
+    else:
+        for row in range(TILE_ROWS):
+            store_row(2, values[2 * row], values[2 * row + 1], targets[row] + x)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def divide_shorts(result: Result, sums: cython.pointer[int16x8_t]) -> cython.void:
     if result.negative:  # the result is uint8, where they would end as 0 anyway
         for i in range(SHORT_SUMS):
             sums[i] = vmaxq_s16(sums[i], vdupq_n_s16(0))
@@ -51,18 +75,6 @@ def finish_shorts(
     if result.shift:
         for i in range(SHORT_SUMS):
             sums[i] = shift_down_u16(sums[i], result.shift)
-    if result.size == 1:
-        for row in range(TILE_ROWS):
-            fetch_ahead(targets[row] + x)
-            vst1q_u8(targets[row] + x, shorts_to_bytes(sums[2 * row], sums[2 * row + 1]))
-    else:
-        for row in range(TILE_ROWS):
-            fetch_ahead(targets[row] + x)
-            store_shorts(
-                cython.cast(cython.pointer[int16_t], targets[row] + x),
-                sums[2 * row],
-                sums[2 * row + 1],
-            )
 
 
 @cython.cfunc
@@ -87,45 +99,12 @@ def divide_longs(result: Result, sums: cython.pointer[int32x4_t]) -> cython.void
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def store_row(
-    result: Result,
-    size: cython.int,
-    values: cython.pointer[int32x4_t],
-    target: cython.pointer[uint8_t],
+def narrow_longs(
+    result: Result, quotients: cython.pointer[int32x4_t], values: cython.pointer[int16x8_t]
 ) -> cython.void:
-    if size == 0:
-        for i in range(4):
-            vst1q_s32(cython.cast(cython.pointer[int32_t], target) + i * LONG_LANES, values[i])
-        return
-    fetch_ahead(target)
-    if size == 4:
-        store_longs(cython.cast(cython.pointer[int32_t], target), values)
-        return
-    low, high = longs_to_shorts(values[0], values[1]), longs_to_shorts(values[2], values[3])
-    if size == 1:
-        vst1q_u8(target, shorts_to_bytes(low, high))
+    if result.in_range:
+        for i in range(SHORT_SUMS):
+            values[i] = low_halves(quotients[2 * i], quotients[2 * i + 1])
     else:
-        lift = vdupq_n_s16(result.lift)
-        store_shorts(
-            cython.cast(cython.pointer[int16_t], target),
-            vaddq_s16(low, lift),
-            vaddq_s16(high, lift),
-        )
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def finish_longs(
-    result: Result,
-    sums: cython.pointer[int32x4_t],
-    targets: cython.pointer[cython.pointer[uint8_t]],
-    x: cython.Py_ssize_t,
-) -> cython.void:
-    divide_longs(result, sums)
-    if result.size == 1:  # the usual case is tested once for the whole tile
-        for row in range(TILE_ROWS):
-            store_row(result, 1, sums + 4 * row, targets[row] + x)
-    else:
-        for row in range(TILE_ROWS):
-            store_row(result, result.size, sums + 4 * row, targets[row] + x)
+        for i in range(SHORT_SUMS):
+            values[i] = longs_to_shorts(quotients[2 * i], quotients[2 * i + 1])

@@ -9,9 +9,10 @@ BAND_ROWS = 96  # the most output rows made from one filling of scratch
 PIXEL_OFFSET = 128
 DIGIT_BITS = 8  # of a tap in add_dots
 PRODUCT_SHIFT = 31  # the low bits that high_product_s32 drops
-# What add_dots and a 32-bit multiply-add cost, in instructions. The planner compares them.
+# What add_dots, a 32-bit multiply-add and high_product_s32 cost, in instructions.
 DOT_COST = 1
 MULTIPLY_COST = 1
+HIGH_PRODUCT_COST = 1
 
 
 @cython.cfunc
@@ -24,36 +25,55 @@ def _signed(pixels: uint8x16_t) -> int8x16_t:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def store_fours(line: cython.pointer[int8_t], pixels: cython.pointer[uint8x16_t]) -> cython.void:
+def store_fours(
+    line: cython.pointer[int8_t], pixels: cython.pointer[uint8x16_t], is_signed: cython.bint
+) -> cython.void:
     """Interleave four registers, so that each 32-bit lane holds one pixel of each."""
     fours = cython.declare(int8x16x4_t)
     for i in range(4):
-        fours.val[i] = _signed(pixels[i])
+        fours.val[i] = _signed(pixels[i]) if is_signed else vreinterpretq_s8_u8(pixels[i])
     vst4q_s8(line, fours)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def add_dots(sums: int32x4_t, fours: int8x16_t, taps: int8x16_t) -> int32x4_t:
-    return vdotq_s32(sums, fours, taps)
+def add_dots(
+    sums: int32x4_t, fours: int8x16_t, taps: int8x16_t, is_signed: cython.bint
+) -> int32x4_t:
+    if is_signed:
+        return vdotq_s32(sums, fours, taps)
+    pixels, factors = vreinterpretq_u8_s8(fours), vreinterpretq_u8_s8(taps)
+    return vreinterpretq_s32_u32(vdotq_u32(vreinterpretq_u32_s32(sums), pixels, factors))
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 def _add_bytes(
-    sums: cython.pointer[int16x8_t], pixels: uint8x16_t, tap: int8x16_t, is_signed: cython.bint
+    sums: cython.pointer[int16x8_t],
+    pixels: uint8x16_t,
+    tap: int8x16_t,
+    is_signed: cython.bint,
+    fresh: cython.bint,
 ) -> cython.void:
     if is_signed:
         lowered = _signed(pixels)
-        sums[0] = vmlal_s8(sums[0], vget_low_s8(lowered), vget_low_s8(tap))
-        sums[1] = vmlal_high_s8(sums[1], lowered, tap)
+        if fresh:
+            sums[0] = vmull_s8(vget_low_s8(lowered), vget_low_s8(tap))
+            sums[1] = vmull_high_s8(lowered, tap)
+        else:
+            sums[0] = vmlal_s8(sums[0], vget_low_s8(lowered), vget_low_s8(tap))
+            sums[1] = vmlal_high_s8(sums[1], lowered, tap)
+        return
+    factor = vreinterpretq_u8_s8(tap)
+    if fresh:
+        low = vmull_u8(vget_low_u8(pixels), vget_low_u8(factor))
+        high = vmull_high_u8(pixels, factor)
     else:
-        factor = vreinterpretq_u8_s8(tap)
         low = vmlal_u8(vreinterpretq_u16_s16(sums[0]), vget_low_u8(pixels), vget_low_u8(factor))
         high = vmlal_high_u8(vreinterpretq_u16_s16(sums[1]), pixels, factor)
-        sums[0], sums[1] = vreinterpretq_s16_u16(low), vreinterpretq_s16_u16(high)
+    sums[0], sums[1] = vreinterpretq_s16_u16(low), vreinterpretq_s16_u16(high)
 
 
 @cython.cfunc
@@ -64,15 +84,17 @@ def add_byte_pair(
     pixels: cython.pointer[uint8x16_t],
     taps: int8x16_t,
     is_signed: cython.bint,
+    fresh: cython.bint,
     alone: cython.bint,
 ) -> cython.void:
     """Add pixels[0] × taps[0] + pixels[1] × taps[1], which must fit int16, to two registers.
 
-    x86 multiplies in pairs, so the second tap is 0 if the first is `alone`.
+    `fresh` sums start from 0. x86 multiplies in pairs, so the second tap is 0 if the first is
+    `alone`.
     """
-    _add_bytes(sums, pixels[0], vdupq_laneq_s8(taps, 0), is_signed)
+    _add_bytes(sums, pixels[0], vdupq_laneq_s8(taps, 0), is_signed, fresh)
     if not alone:
-        _add_bytes(sums, pixels[1], vdupq_laneq_s8(taps, 1), is_signed)
+        _add_bytes(sums, pixels[1], vdupq_laneq_s8(taps, 1), is_signed, False)
 
 
 @cython.cfunc
@@ -83,14 +105,21 @@ def add_short_pair(
     a: int16x8_t,
     b: int16x8_t,
     taps: int16x8_t,
+    fresh: cython.bint,
     has_a: cython.bint,
     has_b: cython.bint,
 ) -> cython.void:
     """Add a × taps[0] + b × taps[1] to two registers. A term that is absent has the tap 0."""
-    if has_a:
+    if has_a and fresh:
+        sums[0] = vmull_laneq_s16(vget_low_s16(a), taps, 0)
+        sums[1] = vmull_high_laneq_s16(a, taps, 0)
+    elif has_a:
         sums[0] = vmlal_laneq_s16(sums[0], vget_low_s16(a), taps, 0)
         sums[1] = vmlal_high_laneq_s16(sums[1], a, taps, 0)
-    if has_b:
+    if fresh and not has_a:
+        sums[0] = vmull_laneq_s16(vget_low_s16(b), taps, 1)
+        sums[1] = vmull_high_laneq_s16(b, taps, 1)
+    elif has_b:
         sums[0] = vmlal_laneq_s16(sums[0], vget_low_s16(b), taps, 1)
         sums[1] = vmlal_high_laneq_s16(sums[1], b, taps, 1)
 
@@ -156,6 +185,21 @@ def shorts_to_bytes(low: int16x8_t, high: int16x8_t) -> uint8x16_t:
 @cython.nogil
 def longs_to_shorts(low: int32x4_t, high: int32x4_t) -> int16x8_t:
     return vqmovn_high_s32(vqmovn_s32(low), high)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def longs_to_unsigned_shorts(low: int32x4_t, high: int32x4_t) -> int16x8_t:
+    return vreinterpretq_s16_u16(vqmovun_high_s32(vqmovun_s32(low), high))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def low_halves(low: int32x4_t, high: int32x4_t) -> int16x8_t:
+    """Narrow lanes that already fit uint16: one instruction, where saturating takes two."""
+    return vuzp1q_s16(vreinterpretq_s16_s32(low), vreinterpretq_s16_s32(high))
 
 
 # The 16 wide numbers of one vector of pixels, to and from the user's arrays. On x86 each 128-bit

@@ -11,6 +11,7 @@ enum {
   PRODUCT_SHIFT = 32,
   DOT_COST = BLOCKS == 4 ? 1 : 3,
   MULTIPLY_COST = 3,
+  HIGH_PRODUCT_COST = 4,
 };
 
 #if BLOCKS == 4
@@ -19,7 +20,7 @@ typedef __m256i half_t;
 typedef __m128i half_t;
 #endif
 
-INTRINSIC void store_fours(int8_t *line, uint8x16_t *pixels) {
+INTRINSIC void store_fours(int8_t *line, uint8x16_t *pixels, int is_signed) {
   wide_t a = WIDE(HELD(pixels[0])), b = WIDE(HELD(pixels[1]));
   wide_t c = WIDE(HELD(pixels[2])), d = WIDE(HELD(pixels[3]));
   wide_t ab[2] = {X86(unpacklo_epi8)(a, b), X86(unpackhi_epi8)(a, b)};
@@ -38,7 +39,7 @@ INTRINSIC int32x4_t add_short_dots(int32x4_t sums, wide_t a, wide_t b) {
 #endif
 }
 
-INTRINSIC int32x4_t add_dots(int32x4_t sums, int8x16_t fours, int8x16_t taps) {
+INTRINSIC int32x4_t add_dots(int32x4_t sums, int8x16_t fours, int8x16_t taps, int is_signed) {
   fours = HELD(fours);
 #if BLOCKS == 4
   return (int32x4_t)_mm512_dpbusd_epi32(WIDE(sums), WIDE(fours), WIDE(taps));
@@ -48,18 +49,22 @@ INTRINSIC int32x4_t add_dots(int32x4_t sums, int8x16_t fours, int8x16_t taps) {
 }
 
 INTRINSIC void add_byte_pair(int16x8_t *sums, uint8x16_t *pixels, int8x16_t taps, int is_signed,
-                             int alone) {
+                             int fresh, int alone) {
   uint8x16_t a = HELD(pixels[0]), b = alone ? a : HELD(pixels[1]);
   wide_t pairs[2] = {WIDE(vzip1q_u8(a, b)), WIDE(vzip2q_u8(a, b))};
-  for (int i = 0; i < 2; i++)
-    sums[i] = vaddq_s16(sums[i], (int16x8_t)X86(maddubs_epi16)(pairs[i], WIDE(taps)));
+  for (int i = 0; i < 2; i++) {
+    int16x8_t products = (int16x8_t)X86(maddubs_epi16)(pairs[i], WIDE(taps));
+    sums[i] = fresh ? products : vaddq_s16(sums[i], products);
+  }
 }
 
-INTRINSIC void add_short_pair(int32x4_t *sums, int16x8_t a, int16x8_t b, int16x8_t taps, int has_a,
-                              int has_b) {
+INTRINSIC void add_short_pair(int32x4_t *sums, int16x8_t a, int16x8_t b, int16x8_t taps, int fresh,
+                              int has_a, int has_b) {
   a = HELD(a), b = HELD(b);
-  sums[0] = add_short_dots(sums[0], X86(unpacklo_epi16)(WIDE(a), WIDE(b)), WIDE(taps));
-  sums[1] = add_short_dots(sums[1], X86(unpackhi_epi16)(WIDE(a), WIDE(b)), WIDE(taps));
+  wide_t pairs[2] = {X86(unpacklo_epi16)(WIDE(a), WIDE(b)), X86(unpackhi_epi16)(WIDE(a), WIDE(b))};
+  for (int i = 0; i < 2; i++)
+    sums[i] = fresh ? (int32x4_t)X86(madd_epi16)(pairs[i], WIDE(taps))
+                    : add_short_dots(sums[i], pairs[i], WIDE(taps));
 }
 
 INTRINSIC void add_exact_products(float64x2_t *sums, int32x4_t values, float64x2_t tap) {
@@ -107,6 +112,14 @@ INTRINSIC uint8x16_t shorts_to_bytes(int16x8_t low, int16x8_t high) {
 
 INTRINSIC int16x8_t longs_to_shorts(int32x4_t low, int32x4_t high) {
   return (int16x8_t)X86(packs_epi32)(WIDE(low), WIDE(high));
+}
+
+INTRINSIC int16x8_t longs_to_unsigned_shorts(int32x4_t low, int32x4_t high) {
+  return (int16x8_t)X86(packus_epi32)(WIDE(low), WIDE(high));
+}
+
+INTRINSIC int16x8_t low_halves(int32x4_t low, int32x4_t high) {
+  return longs_to_unsigned_shorts(low, high);
 }
 
 // Interleave the blocks of two registers, or undo that. With two blocks each, it is the same.
