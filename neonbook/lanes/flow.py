@@ -62,6 +62,9 @@ class Flow:
         self._memory: list[dict[int, Lane]] = [{} for _ in trace.buffers]
         self.buffers = _whole_cell_buffers(trace)
         self._axes = [_axes_by_stride(buffer) for buffer in self.buffers]
+        # Plain bytes are packed data, to which each load gives a meaning.
+        self._element_types = {buffer.dtype for buffer in self.buffers} - {"uint8"}
+        self._is_cast = [step.name.startswith("vreinterpret") for step in trace.steps]
         for number, step in enumerate(trace.steps):
             # Reads come first: an operand may be a number that this very step read.
             reads = [self._read(a, number) for a in step.memory if a.kind == "read"]
@@ -77,6 +80,8 @@ class Flow:
         if id not in self._registers:
             register = self.trace.registers[id]
             name, dtype, size = register.name, register.dtype, _itemsize(register.dtype)
+            others = self._element_types - {dtype}
+            may_inherit = register.copied and size in map(_itemsize, others)
             lanes = []
             for index, spans in enumerate(register.sources):
                 parts = None if spans is None else self._parts(spans)
@@ -84,8 +89,8 @@ class Flow:
                 lane = Lane(
                     len(self.lanes), name, (index,), dtype, data, step, parts, register.copied
                 )
-                if register.copied and spans and parts and len(parts) == 1:
-                    self._inherit_type(lane, spans[0], self.lanes[parts[0][0]])
+                if may_inherit:
+                    self._inherit_type(lane)
                 self.lanes.append(lane)
                 lanes.append(lane)
             self._registers[id] = lanes
@@ -93,14 +98,28 @@ class Flow:
                 self._scalars.add(lanes[0].id)
         return self._registers[id]
 
-    def _inherit_type(self, lane: Lane, span: Span, source: Lane) -> None:
-        """Let a value that only travels in a register of another type keep its buffer's type."""
-        if span.space == "register":
-            retyped = self.trace.registers[span.id].dtype != lane.dtype
-        else:
-            retyped = source.dtype == "uint8"  # packed bytes, which the load gives a meaning
-        if len(source.data) == len(lane.data) and not retyped:
-            lane.dtype = source.dtype
+    def _inherit_type(self, lane: Lane) -> None:
+        """Let an element that only travels in a register of another type keep its own."""
+        cell, byte = self._copied_from(lane, 0)
+        last = len(lane.data) - 1
+        whole = byte == 0 and len(cell.data) == len(lane.data)
+        if whole and cell.buffer is not None and cell.dtype in self._element_types:
+            end, byte = self._copied_from(lane, last)
+            if end is cell and byte == last:
+                lane.dtype = cell.dtype
+
+    def _copied_from(self, lane: Lane, byte: int) -> tuple[Lane, int]:
+        """Follow a byte back to where it was first read, computed, or openly cast."""
+        while lane.copied and not (lane.step >= 0 and self._is_cast[lane.step]):
+            offset = byte
+            for source, first, size in lane.parts or ():
+                if offset < size:
+                    lane, byte = self.lanes[source], first + offset
+                    break
+                offset -= size
+            else:
+                break
+        return lane, byte
 
     def is_scalar(self, lane: Lane) -> bool:
         """Whether a lane is a whole register, such as a number passed to an intrinsic."""

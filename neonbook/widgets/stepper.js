@@ -34,6 +34,8 @@ const HINT = [
   "Keys: ← → step · ↑ ↓ choose a lane · space plays.   In memory, a dashed ring is a read and a solid ring a write.",
 ];
 
+const ONE_STEP_HINT = ["Click a lane to light up everything it came from.", "Keys: ↑ ↓ choose a lane."];
+
 async function unpack(bytes) {
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Response(stream).json();
@@ -106,7 +108,7 @@ function listed(film, ids) {
   // Parameters come from all over a flat buffer, so the rows of a matrix or an image go first.
   const axes = ({ place }) => Math.min(place.split(",").length, 2) + place.includes("[");
   runs.sort((a, b) => axes(b) - axes(a));
-  return runs.map(({ row, first, last, place }) => (last > first ? `${row}${first}…${last}]` : place));
+  return [...new Set(runs.map(({ row, first, last, place }) => (last > first ? `${row}${first}…${last}]` : place)))];
 }
 
 function joined(film, id) {
@@ -171,6 +173,7 @@ class Stepper {
     const layers = film.tops.slice(0, -1).map((y) => `<g transform="translate(0 ${y})"></g>`);
     this.find(".screen").innerHTML = film.screen.join(`<g class="nb-lanes">${layers.join("")}</g>`);
     for (const bar of this.root.querySelectorAll(".bar, .code")) bar.hidden = !film.steps.length;
+    this.root.classList.toggle("single", film.steps.length === 1);
     if (!film.steps.length) this.find(".screen").replaceChildren(element("p", `${film.title} called no intrinsics.`));
     this.show(state);
   }
@@ -283,7 +286,8 @@ class Stepper {
     const ticks = this.feeders.map((step) => `M${step / Math.max(film.steps.length - 1, 1)} 0v1`);
     this.find(".ticks path").setAttribute("d", ticks.join(""));
     for (const button of this.root.querySelectorAll(".inspector button")) button.hidden = id === null;
-    const lines = id === null ? HINT.map((line) => [line]) : this.describe(laneOf(film, id), lanes);
+    const hint = film.steps.length > 1 ? HINT : ONE_STEP_HINT;
+    const lines = id === null ? hint.map((line) => [line]) : this.describe(laneOf(film, id), lanes);
     this.find(".about").replaceChildren(...lines.map((line) => element("div", ...line)));
     this.find(".about").title = lines[1].join("");
   }
@@ -404,7 +408,8 @@ function render({ model, el }) {
   model.on("msg:custom", (news) => {
     clearTimeout(rest);
     stepper.root.classList.toggle("stale", news === "stale");
-    if (news === "stale") rest = setTimeout(() => model.send("draw"), REST);
+    const dragging = document.querySelector(".noUi-active"); // a slider's handle is held
+    if (news === "stale") rest = setTimeout(() => model.send("draw"), dragging ? REST : 0);
   });
   for (const name of names) model.on(`change:${name}`, () => sending || loading || stepper.show(state()));
   load();

@@ -1,6 +1,9 @@
 """The stepper: a trace's source, registers and memory, one step at a time."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,6 +27,18 @@ _LANES_DRAWN_AT_ONCE = 2000
 def exporting() -> bool:
     """Whether widgets are to display as plain HTML, for pages that have no kernel."""
     return os.environ.get("NEONBOOK_STATIC") == "1"
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Put off garbage collection. A trace's many small objects set off passes of 100 ms or more."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class View:
@@ -138,6 +153,7 @@ class Stepper(anywidget.AnyWidget):
     chosen = traitlets.Int(None, allow_none=True).tag(sync=True)  # an index into `Flow.lanes`
     read_as = traitlets.Enum(READINGS, READINGS[0]).tag(sync=True)
 
+    @collector_paused()
     def __init__(self, trace: Trace | View, *args: Any, **kwargs: Any) -> None:
         self._view = view = trace if isinstance(trace, View) else View(trace, *args, **kwargs)
         self._waiting: View | None = None
@@ -152,10 +168,11 @@ class Stepper(anywidget.AnyWidget):
         self._waiting = view
         lanes = sum(len(register.sources) for register in view.trace.registers)
         if lanes > _LANES_DRAWN_AT_ONCE and view.trace is not self._view.trace:
-            self.send("stale")  # the browser answers once the controls rest
+            self.send("stale")  # the browser answers, unless a slider is still moving
         else:
             self._draw_waiting()
 
+    @collector_paused()
     def _draw_waiting(self, *_: Any) -> None:
         if not (view := self._waiting):
             return

@@ -117,6 +117,11 @@ def test_moved_lanes_read_in_their_buffers_type(dtype):
     assert {reading(lane.data, lane.dtype) for lane in flow.lanes} == {"-3"}
 
 
+def test_floats_that_the_tuned_transpose_moves_as_bytes_read_as_floats():
+    flow = View(nb.trace(nb.transpose, np.full((20, 20), 1.5, np.float32))).flow
+    assert {reading(n.data, n.dtype) for n in flow.lanes if len(n.data) == 4} == {"1.5"}
+
+
 def dot_product_view():
     layer = nb.DepthwiseConv2D(
         np.full((3, 3, 3), -2, np.int8),
