@@ -103,7 +103,7 @@ class BufferMap:
         """Return the map as it stands."""
         about = self._about
         kind = f"{about.dtype}[{','.join(map(str, about.shape))}]"
-        kind += f" from column {self._left}" * (self._left > 0)
+        kind = f"from column {self._left}, {kind}" if self._left else kind
         room = max(0, int(self._room / 7) - len(about.name[:32]) - 1)
         pieces: Placed = [(0, 12, heading(about.name, kind[:room]))]
         for line, row in enumerate(self._rows[self._top : self._top + _MOST_ROWS]):
@@ -182,5 +182,7 @@ def _empty(x: float, width: float, height: float) -> str:
 
 def _ring(kind: str, width: float, height: float) -> str:
     dashes = ' stroke-dasharray="5 3"' * (kind == "read")
-    size = f'width="{width + 0.5:g}" height="{height + 0.5:g}"'
-    return f'<rect class="ring {kind}" x="-1" y="-1" {size} rx="3"{dashes}/>'
+    box = f'x="-1" y="-1" width="{width + 0.5:g}" height="{height + 0.5:g}" rx="3"'
+    # The halo keeps a light ring visible on light cells, in a dark theme.
+    halo = f'<rect class="halo" {box} fill="none" pointer-events="none"/>'
+    return f'{halo}<rect class="ring {kind}" {box}{dashes}/>'

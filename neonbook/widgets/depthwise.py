@@ -17,7 +17,8 @@ from neonbook.widgets.stepper import View
 
 _REAL_RANGE = (-8, 8)  # what black and white stand for
 _IMAGE_WIDTH = 180
-_FILTERS = ("sharpen", "blur", "edges")
+_FILTERS = ("sharpen", "blur", "edges", "emboss")
+_PLANES = 4  # red, green, blue and grey: with a copy for each filter, they fill a register
 _FIRST_PRODUCT = {"dot": "vdotq_s32", "widening": "vmlal_s16"}
 _ACTIVATIONS = {"none": None, "relu": "relu", "relu6": "relu6", "−4 to 2": (-4, 2)}
 
@@ -25,22 +26,27 @@ _ACTIVATIONS = {"none": None, "relu": "relu", "relu6": "relu6", "−4 to 2": (-4
 def _taps(name: str, side: int) -> np.ndarray:
     bell = np.hanning(side + 2)[1:-1]
     blur = np.outer(bell, bell) / bell.sum() ** 2
-    if name == "edges":
-        return 8 * blur * np.sign(np.arange(side) - side // 2)
-    return blur if name == "blur" else 3 * np.pad([[1.0]], side // 2) - 2 * blur
+    same, sides = np.pad([[1.0]], side // 2), np.sign(np.arange(side) - side // 2)
+    return {
+        "sharpen": 3 * same - 2 * blur,
+        "blur": blur,
+        "edges": 8 * blur * sides,
+        "emboss": same + 3 * blur * np.add.outer(sides, sides),
+    }[name]
 
 
-def _layer(filter: str, size: int, weight_scale: int, **options: Any) -> DepthwiseConv2D:
-    """Quantise a filter for each colour, `weight_scale` times more coarsely than need be."""
-    names = _FILTERS if filter == "one each" else [filter] * 3
-    real = np.stack([_taps(name, size) for name in names], axis=-1)
+def _layer(size: int, weight_scale: int, **options: Any) -> DepthwiseConv2D:
+    """Quantise each filter for each plane, `weight_scale` times more coarsely than need be."""
+    real = np.stack([_taps(name, size) for name in _FILTERS], axis=-1).repeat(_PLANES, axis=-1)
     scales = weight_scale * np.abs(real).max((0, 1)) / 127
     return DepthwiseConv2D(np.rint(real / scales).astype(np.int8), weight_scales=scales, **options)
 
 
 def layer_explorer() -> Explorer:
     """Run a layer on a photograph with the compiled kernel, and step through one of its tiles."""
-    real = panels.photograph(210) / 16 + _REAL_RANGE[0]
+    planes = np.dstack([panels.photograph(210), panels.photograph(210, grey=True)])
+    pixels = np.tile(planes, len(_FILTERS))
+    real = np.arange(256) / 16 + _REAL_RANGE[0]  # what each value of a pixel stands for
     plot = Plot(
         "a histogram of the output codes",
         (300, 236),
@@ -54,6 +60,7 @@ def layer_explorer() -> Explorer:
     )
 
     def draw(
+        filter: str,
         input_scale: float,
         input_zero_point: int,
         output_scale: float,
@@ -69,24 +76,27 @@ def layer_explorer() -> Explorer:
             tile=(tile_rows, tile_columns),
             **options,
         )
-        x = layer.input_quant.quantise(real, np.uint8)
-        y = layer(x)
+        x = layer.input_quant.quantise(real, np.uint8).take(pixels)
+        first = _PLANES * _FILTERS.index(filter)
+        shown = slice(first, first + 3)
+        y = layer(x)[..., shown]
+        if_double = layer.replace(rounding="double", kernel=None, tile=None)(x)[..., shown]
         row, column = int(step_at * y.shape[0]), int(step_at * y.shape[1])
         tile = (row - row % tile_rows, column - column % tile_columns, tile_rows, tile_columns)
         yield [
-            _photograph(x, layer.input_quant, "Input", _window(layer, x, tile)),
+            _photograph(x[..., shown], layer.input_quant, "Input", _window(layer, x, tile)),
             _photograph(y, layer.output_quant, "Output", tile),
             _histogram(plot, y, layer.clamp(y.dtype)),
-            _facts(layer, x, y),
+            _facts(layer, first, y, if_double),
         ]
-        yield View(trace_tile(layer, x, at=(row, column, 0)), _FIRST_PRODUCT[options["kernel"]])
+        yield View(trace_tile(layer, x, at=(row, column, first)), _FIRST_PRODUCT[options["kernel"]])
 
     scales = {f"1/{n}" if n > 1 else "1": 1 / n for n in (64, 32, 16, 8, 4, 2, 1)}
     zero_points = (*range(0, 256, 16), 255)
     return Explorer(
         "a depthwise layer",
         draw,
-        filter=[*_FILTERS, "one each"],
+        filter=list(_FILTERS),
         size=[3, 5],
         stride=[1, 2],
         padding=["same", "valid"],
@@ -132,11 +142,11 @@ def _histogram(plot: Plot, y: np.ndarray, clamp: tuple[int, int]) -> Picture:
     return plot.picture
 
 
-def _facts(layer: DepthwiseConv2D, x: np.ndarray, y: np.ndarray) -> Picture:
+def _facts(layer: DepthwiseConv2D, red: int, y: np.ndarray, if_double: np.ndarray) -> Picture:
     rows = [
-        ("M, for red", f"{layer.float_multipliers[0]:.3g}"),
+        ("multiplier M", f"{layer.float_multipliers[red]:.3g}"),
         ("codes used", np.count_nonzero(np.bincount(y.ravel()))),
         ("on a clamp", f"{np.isin(y, layer.clamp(y.dtype)).mean():.1%}"),
-        ("unlike double", np.count_nonzero(y != layer.replace(rounding="double")(x))),
+        ("unlike double", np.count_nonzero(y != if_double)),
     ]
     return panels.table(["outputs", y.size], rows, " ")

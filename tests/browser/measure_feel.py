@@ -1,26 +1,22 @@
 """Measure, in real JupyterLab, how long steps and controls take to repaint.
 
-    python tests/browser/measure_feel.py [NOTEBOOK ...]
-
 A time runs from a key press or click to the end of the frame that shows its last effect. A long
-trace is drawn only when its controls rest, so its stepper has a column of its own.
+trace is drawn after the pictures above it, so its stepper has a column of its own.
 """
 
+import argparse
+import shutil
 import statistics
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import nbformat
-
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.lab import chromium, jupyter_lab
 
-LONG_TRACE = """
-import numpy as np, neonbook as nb
-nb.trace(nb.transpose, np.zeros((80, 80), np.float32), block=16)
-"""
+COURSE = Path(__file__).parents[2] / "notebooks"
+COLUMNS = ["Lesson", "Step, ms", "Control, ms", "Long trace, ms", "Run all, s", "Saved, kB"]
 
 PAINTED = """
 const painted = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
@@ -32,8 +28,10 @@ const press = (target, key) =>
 STEP = f"""async stepper => {{ {PAINTED}
   const screen = stepper.querySelector(".screen"), times = [];
   const last = Number(stepper.querySelector("input").max);
-  press(screen, "Home");
-  for (let i = 0; i < Math.min(last, 60); i++) {{
+  // From wherever the lesson opens it, since the first steps are often the lightest.
+  const from = Math.max(0, Math.min(stepper.querySelector("input").valueAsNumber, last - 30));
+  while (stepper.querySelector("input").valueAsNumber > from) press(screen, "ArrowLeft");
+  for (let i = 0; i < Math.min(last, 30); i++) {{
     await sleep(20);
     const start = performance.now();
     press(screen, "ArrowRight");
@@ -43,7 +41,7 @@ STEP = f"""async stepper => {{ {PAINTED}
   return [last + 1, times];
 }}"""
 
-# Moves each slider there and back, and each set of buttons, list or check box on and back.
+# Moves each control on, and then back.
 CONTROLS = f"""async explorer => {{ {PAINTED}
   const moves = [];
   for (const control of explorer.querySelector(".nb-controls").children) {{
@@ -55,7 +53,14 @@ CONTROLS = f"""async explorer => {{ {PAINTED}
       list.selectedIndex = (list.selectedIndex + by + list.length) % list.length;
       list.dispatchEvent(new Event("change", {{bubbles: true}}));
     }};
-    if (handle) moves.push(() => press(handle, "ArrowRight"), () => press(handle, "ArrowLeft"));
+    const text = control.querySelector("input[type=text], textarea"), typed = text?.value;
+    const type = words => () => {{
+      text.value = words;
+      text.dispatchEvent(new Event("input", {{bubbles: true}}));
+      text.dispatchEvent(new Event("change", {{bubbles: true}}));
+    }};
+    if (text) moves.push(type(typed.slice(0, -2)), type(typed));
+    else if (handle) moves.push(() => press(handle, "ArrowRight"), () => press(handle, "ArrowLeft"));
     else if (idle && active) moves.push(() => idle.click(), () => active.click());
     else if (list) moves.push(choose(1), choose(-1));
     else if (box) moves.push(() => box.click(), () => box.click());
@@ -87,45 +92,58 @@ CONTROLS = f"""async explorer => {{ {PAINTED}
 
 
 def summary(times):
-    return f"{statistics.median(times):4.0f} /{max(times):4.0f}" if times else "    -     "
+    return f"{statistics.median(times):.0f} / {max(times):.0f}" if times else "-"
 
 
-def measure(lab, name):
-    page = lab.open(name)
+def measure(lab, path, verbose):
+    """Return a notebook's row of the table."""
+    page = lab.open(path.name)
     start = time.perf_counter()
-    lab.run_all(page)
-    print(f"{name}: runs in {time.perf_counter() - start:.1f} s")
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+    seconds = time.perf_counter() - start
+    lab.wait_for_outputs(page)
+    steps, controls, long_traces = [], [], []
     for stepper in page.locator(".nb-stepper:visible").all():
         stepper.scroll_into_view_if_needed()
         count, times = stepper.evaluate(STEP)
-        print(f"  stepper of {count:5} steps   step    {summary(times)}")
+        steps += times
+        if verbose:
+            print(f"  stepper of {count} steps: {summary(times)}")
     for explorer in page.locator(".nb-explorer").all():
         explorer.evaluate("explorer => explorer.scrollIntoView()")
-        first = explorer.locator(".widget-label").first.text_content()
         drawn, deferred = explorer.evaluate(CONTROLS)
-        print(f"  explorer {first[:15]:15}  control {summary(drawn)}   long {summary(deferred)}")
+        controls += drawn
+        long_traces += deferred
+        if verbose:
+            first = explorer.locator(".widget-label").first.text_content()
+            print(f"  explorer with {first!r}: {summary(drawn)}, long trace {summary(deferred)}")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     page.close()
+    timings = map(summary, (steps, controls, long_traces))
+    return [path.stem, *timings, f"{seconds:.1f}", f"{path.stat().st_size / 1000:.0f}"]
 
 
-def main(paths):
-    paths = [Path(path) for path in paths]
-    paths = paths or sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
-    notebooks = {path.name: nbformat.read(path, as_version=4) for path in paths}
-    notebooks["long_trace.ipynb"] = nbformat.v4.new_notebook(
-        cells=[nbformat.v4.new_code_cell(LONG_TRACE)],
-        metadata={"kernelspec": {"name": "python3", "display_name": "Python 3"}},
-    )
-    print("Milliseconds, median / worst")
+def print_row(cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("notebooks", nargs="*", type=Path, help="by default, the whole course")
+    parser.add_argument("--verbose", action="store_true", help="list each stepper and explorer")
+    options = parser.parse_args()
+    print("Milliseconds are median / worst.\n")
+    print_row(COLUMNS)
+    print_row(["---"] * len(COLUMNS))
     with (
         tempfile.TemporaryDirectory() as folder,
         chromium() as browser,
         jupyter_lab(browser, folder) as lab,
     ):
-        for name, notebook in notebooks.items():
-            nbformat.write(notebook, Path(folder, name))
-            measure(lab, name)
+        for path in options.notebooks or sorted(COURSE.glob("*.ipynb")):
+            shutil.copy(path, folder)
+            print_row(measure(lab, path, options.verbose))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -85,10 +85,13 @@ class Lab:
         page.wait_for_selector("#jupyterlab-splash", state="detached")
         return page
 
-    @staticmethod
-    def run_all(page):
+    def run_all(self, page):
         """Run every cell and wait for the widgets. Raise if a cell fails."""
         page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+        self.wait_for_outputs(page)
+
+    @staticmethod
+    def wait_for_outputs(page):
         cells = page.evaluate(f"{_NOTEBOOK}.model.toJSON().cells")
         outputs = [output for cell in cells for output in cell.get("outputs", [])]
         errors = [f"{error['ename']}: {error['evalue']}" for error in outputs if "ename" in error]
