@@ -15,7 +15,8 @@ _RULES = (
     "Make each function write to `out` what its NumPy `spec` returns, then run its cell. The check "
     "tries several inputs, and draws the first wrong value. Data must go from a load to a store "
     "through intrinsics alone. *Par* is the worked solution's count of them; casts and `vget_low` "
-    "are free. If you are stuck, unfold one hint at a time."
+    "are free. If you are stuck, unfold one hint at a time; the worked solution follows the "
+    "last."
 )
 
 

@@ -33,12 +33,13 @@ class Verdict:
 
 
 def mark(exercise: Exercise, answer: Any) -> Verdict:
-    verdict = _judge(exercise, answer)
     if not exercise.is_stub(answer):
-        return verdict
-    if verdict.count is not None or (verdict.run and verdict.run.count and _wrote(verdict.run)):
-        return replace(verdict, status="not tried", headline="Not tried yet. As the code stands:")
-    return Verdict("not tried", "Not tried yet.", "Fill in the function, and run it again.")
+        return _judge(exercise, answer)
+    if "..." in exercise.source(exercise.stub):
+        return Verdict("not tried", "Not tried yet.", "Fill in each `...`, and run it again.")
+    # A stub with no gap is whole but faulty, and the fault is where the reader starts.
+    headline = "Not tried yet. As the code stands:"
+    return replace(_judge(exercise, answer), status="not tried", headline=headline)
 
 
 def reference_run(exercise: Exercise, case: Case) -> Run:

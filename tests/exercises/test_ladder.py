@@ -71,9 +71,12 @@ def test_the_solution_as_shown_passes_at_par(name):
 
 
 @pytest.mark.parametrize("name", EACH)
-def test_the_stub_is_not_tried_and_is_drawn(name):
+def test_the_stub_is_drawn_as_not_tried_and_fails_once_touched(name):
     exercise = load(name)
-    feedback = exercises.check(from_source(name, exercise.source(exercise.stub)))
+    stub = exercise.source(exercise.stub)
+    touched = stub + (";" if exercise.in_c else "\n    pass")
+    assert exercises.check(from_source(name, touched)).status == "failed"
+    feedback = exercises.check(from_source(name, stub))
     assert feedback.status == "not tried"
     assert "outlined" in feedback.picture().svg()
     assert feedback.picture().width <= 960

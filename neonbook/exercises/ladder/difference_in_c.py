@@ -20,7 +20,7 @@ def spec(a, b):
 
 STUB = """
 void difference_in_c(const uint8_t *a, const uint8_t *b, uint8_t *out, int n) {
-    // Whole vectors, and then the tail.
+    // ... whole vectors, and then the tail
 }
 """
 
@@ -41,5 +41,5 @@ HINTS = (
     "Loop while `i + 16 <= n`. The absolute difference is one intrinsic, `vabdq_u8`.",
 )
 TAKEAWAY = (
-    "A compiler may vectorise the tail too, though it can never fill a register. Read `.assembly`."
+    "The shape is the same as in Python. `difference_in_c.assembly` shows what each loop became."
 )

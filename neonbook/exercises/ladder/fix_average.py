@@ -1,7 +1,7 @@
 """Find the extra one in this average.
 
 This averages four rows of eight pixels, as a step of shrinking a picture. It is never more than one
-out, and it is always too bright.
+out, and never too dark.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """Find the bug in this depthwise tail.
 
 This sums one window for any number of channels from eight up. For the tail it steps back, and does
-the last eight channels, some of them again. It passed its author's tests, with 8, 16 and 32.
+the last eight channels, some of them again. It passes tests with 8, 16 and 32 channels.
 """
 
 import numpy as np

@@ -21,7 +21,7 @@ def spec(rgb):
 STUB = """
 void grey_in_c(const uint8_t *rgb, uint8_t *out, int n) {
     for (int i = 0; i < n; i += 8) {
-        // Split the channels, weigh them, round and narrow.
+        // ... split the channels, weigh them, round and narrow
     }
 }
 """
