@@ -60,7 +60,8 @@ CONTROLS = f"""async explorer => {{ {PAINTED}
       text.dispatchEvent(new Event("change", {{bubbles: true}}));
     }};
     if (text) moves.push(type(typed.slice(0, -2)), type(typed));
-    else if (handle) moves.push(() => press(handle, "ArrowRight"), () => press(handle, "ArrowLeft"));
+    else if (handle)
+      moves.push(() => press(handle, "ArrowRight"), () => press(handle, "ArrowLeft"));
     else if (idle && active) moves.push(() => idle.click(), () => active.click());
     else if (list) moves.push(choose(1), choose(-1));
     else if (box) moves.push(() => box.click(), () => box.click());
