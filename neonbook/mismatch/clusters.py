@@ -31,9 +31,9 @@ def clusters(wrong: np.ndarray, regions: list[Region]) -> list[str]:
         # Any few errors lie in some rows or other, so this takes several in each.
         if counts[worst].mean() >= 4:
             places.append((name, worst))
-    total, found = np.count_nonzero(wrong), []
+    total, found = int(wrong.sum()), []
     for name, mask in places:
-        share, inside = mask.mean(), np.count_nonzero(wrong & mask)
+        share, inside = mask.mean(), int((wrong & mask).sum())
         if _log_chance(inside, total, share) < np.log(_CHANCE) and inside >= 0.9 * total:
             amount = "All" if inside == total else f"{inside * 100 // total}%"
             found.append((share, f"{amount} of them lie in {name}: {share:.0%} of the output."))

@@ -64,7 +64,8 @@ def explain_filter_mismatch(
     search = Search(partial(runner, base, pixels), known, places, wanted[None], wrong)
 
     def reproduces(changes: dict[str, Any]) -> bool:
-        return np.array_equal(filter2d(image, **{"kernel": kernel} | options | changes), theirs)
+        arguments: dict[str, Any] = {"kernel": kernel, **options, **changes}
+        return np.array_equal(filter2d(image, **arguments), theirs)
 
     found = (search.find(1) or search.find(2)) if wrong.any() else []
     return Mismatch(

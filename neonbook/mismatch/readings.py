@@ -61,12 +61,12 @@ def _layouts(x: np.ndarray, theirs: np.ndarray, shape: tuple[int, ...]) -> Itera
     yield Reading(x, turned, _NCHW_OUTPUT, guessed=True)
     if x.shape[3] > 1:
         misread, stored = _as_nchw(x, x.shape), x.transpose(0, 3, 1, 2).reshape(x.shape)
-        for name, where, reading in (
-            ("nchw", "the input and the output are channels first", (misread, turned)),
-            ("nchw_input", "the input's bytes are read as channels first", (misread, theirs)),
-            ("nchw_stored", "a channels-first input is read as channels last", (stored, theirs)),
+        for name, where, source, result in (
+            ("nchw", "the input and the output are channels first", misread, turned),
+            ("nchw_input", "the input's bytes are read as channels first", misread, theirs),
+            ("nchw_stored", "a channels-first input is read as channels last", stored, theirs),
         ):
-            yield Reading(*reading, {name: f"NCHW for NHWC: {where}"}, guessed=True)
+            yield Reading(source, result, {name: f"NCHW for NHWC: {where}"}, guessed=True)
 
 
 def _as_nchw(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

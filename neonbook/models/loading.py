@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from neonbook.inputs.paths import PathLike, existing_file
 from neonbook.models import onnx_reader, tflite_reader
@@ -12,8 +12,6 @@ from neonbook.models.summary import Layers, Skipped
 from neonbook.operators.checks import one_of
 from neonbook.operators.depthwise import DepthwiseConv2D
 from neonbook.operators.quantisation import ROUNDINGS
-
-MAX_MODEL_BYTES = 2**31  # the most that a flatbuffer or a protobuf can address
 
 
 class _Format(NamedTuple):
@@ -76,8 +74,7 @@ def load_depthwise_layers(
     try:
         for found in format.find_layers(file):
             try:
-                arguments = _arguments(found) | {"rounding": rounding or format.rounding}
-                layers.append(DepthwiseConv2D(**arguments, name=found.name))
+                layers.append(_build(found, rounding or format.rounding))
             except (ValueError, TypeError) as reason:
                 layers.skipped.append(Skipped(found.name, str(reason)))
                 all_float &= isinstance(reason, FloatLayerError)
@@ -92,21 +89,17 @@ def load_depthwise_layers(
     return layers
 
 
-def _arguments(found: FoundLayer) -> dict[str, Any]:
+def _build(found: FoundLayer, rounding: str) -> DepthwiseConv2D:
     try:
-        return found.read()
+        arguments = found.read()
     except UnsupportedLayerError:
         raise
     except (ValueError, TypeError) as error:
         raise ValueError(f"the file's record of it is damaged ({error})") from error
+    return DepthwiseConv2D(**arguments, rounding=rounding, name=found.name)
 
 
 def _identify(file: Path, name: str) -> _Format:
-    if (size := file.stat().st_size) > MAX_MODEL_BYTES:
-        raise ValueError(
-            f"{name} has {size:,} bytes, and the limit is 2 GiB; "
-            "export only the part of the model that you need"
-        )
     with file.open("rb") as stream:
         start = stream.read(32)
     if start[4:8] == b"TFL3":
@@ -115,8 +108,8 @@ def _identify(file: Path, name: str) -> _Format:
     if start[:1] == b"\x08":
         return _ONNX
     kinds = (kind for mark, kind in _MISTAKEN_FOR_MODELS.items() if start.startswith(mark))
-    if size < 8:
-        kind = "truncated to a few bytes" if size else "empty"
+    if len(start) < 8:
+        kind = "truncated to a few bytes" if start else "empty"
     elif start[4:8] == b"ORTM":
         kind = "in ONNX Runtime's own format (open the .onnx file that it was made from)"
     else:

@@ -40,7 +40,7 @@ def _is_depthwise(graph: Graph, node: Node) -> bool:
     if shape is None:
         return groups > 1  # it may be, so it must be reported
     if node.op_type == "ConvTranspose":
-        return groups == shape[0] > 1
+        return 1 < groups == shape[0]
     return shape[1] == 1
 
 
@@ -134,7 +134,7 @@ def _activation(bounds: Bounds, output: Quant) -> Any:
     # ONNX rounds a bound to even before it adds the zero point. One that lies near a tie is
     # moved onto that code, so that every rounding rule clamps alike.
     with np.errstate(all="ignore"):
-        steps = np.float32(bounds) / np.float32(output.scale)
+        steps = np.array(bounds, np.float32) / np.float32(output.scale)
         near_tie = np.abs(steps - np.rint(steps)) > 0.499
     low, high = np.where(near_tie, np.rint(steps) * output.scale, bounds).tolist()
     return {(0, np.inf): "relu", (0, 6): "relu6"}.get((low, high), (low, high))

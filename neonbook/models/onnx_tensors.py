@@ -48,7 +48,7 @@ class Tensors(NamedTuple):
 
 def of_qlinear_conv(graph: Graph, node: Node) -> Tensors:
     x, weight_coding, y = (
-        _coding(graph, *node.input[start : start + 2], role)
+        _coding(graph, node.input[start], node.input[start + 1], role)
         for start, role in ((1, "input"), (4, "weights"), (6, "output"))
     )
     weights = _stored(graph, node.input[3], "weights")

@@ -16,7 +16,7 @@ _ACTIVATIONS = {"NONE": None, "RELU": "relu", "RELU6": "relu6", "RELU_N1_TO_1": 
 def find_layers(file: Path) -> list[FoundLayer]:
     model = _Model(file.read_bytes())
     model.check_complete()
-    found = []
+    found: list[FoundLayer] = []
     for graph in _vector(model.root, "Subgraphs"):
         for operator in _vector(graph, "Operators"):
             code = model.root.OperatorCodes(operator.OpcodeIndex()).BuiltinCode()

@@ -21,7 +21,7 @@ def _original_split(real: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def scale_variants(layer: Any, base: Recipe) -> Iterator[Variant]:
-    x, y = np.float32([layer.input_quant.scale, layer.output_quant.scale])
+    x, y = np.float32(layer.input_quant.scale), np.float32(layer.output_quant.scale)
     scales = base.weight_scales
 
     def exact(w: np.ndarray) -> np.ndarray:

@@ -51,6 +51,13 @@ def test_pickles_truncated_files_and_text_are_refused(tmp_path):
         read_dump(tmp_path / "x.csv")
 
 
+def test_an_oversized_dump_is_refused_unread(tmp_path):
+    with (tmp_path / "x.bin").open("wb") as file:
+        file.truncate(2**31 + 1)
+    with pytest.raises(ValueError, match="limit is 2 GiB"):
+        read_dump(tmp_path / "x.bin")
+
+
 @pytest.mark.filterwarnings("ignore")  # NumPy's, about headers in an old style
 def test_damaged_headers_are_read_or_refused(tmp_path):
     file, rng, refused = tmp_path / "x.npy", np.random.default_rng(0), 0

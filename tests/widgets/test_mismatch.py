@@ -70,6 +70,14 @@ def test_a_mismatch_displays_as_a_widget_and_a_still():
     assert {"image/png", "application/vnd.jupyter.widget-view+json"} <= data.keys()
 
 
+def test_a_layers_name_stays_text_in_an_exported_page(monkeypatch):
+    monkeypatch.setenv("NEONBOOK_STATIC", "1")
+    layer = LAYER.replace(name="</script><img src=x>")
+    data, _ = nb.explain_mismatch(layer, X, layer.replace(bias=None)(X))._repr_mimebundle_()
+    assert "a dropped bias" in data["text/html"]
+    assert "<img src=x" not in data["text/html"]
+
+
 def test_the_map_keeps_a_lone_error_in_its_place():
     difference = np.zeros((1, 960, 480, 3), int)
     difference[0, 955, 12, 2] = -1
