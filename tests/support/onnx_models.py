@@ -54,7 +54,7 @@ def run(path, x):
     return session(path).run(None, {"x": x})[0]
 
 
-def session(model, optimised_path=""):
+def session(model, optimised_path="", unsigned_weights=False):
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
@@ -62,6 +62,7 @@ def session(model, optimised_path=""):
     # Enough to fuse the QDQ style, without the change to channels last.
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.add_session_config_entry("session.qdqisint8allowed", "1")
+    options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_weights)))
     return ort.InferenceSession(model, options)
 
 
@@ -81,6 +82,9 @@ def fused_depthwise_runs(path, x):
     ]
     names = [name for node in convolutions for name in (node.input[0], node.output[0])]
     model.graph.output.extend(map(helper.make_empty_tensor_value_info, set(names)))
-    values = session(model.SerializeToString()).run(names, {"x": x})
+    # Without VNNI its uint8 × int8 kernels can saturate. The cure breaks int8 × int8 models.
+    (zero_point,) = (t for t in model.graph.initializer if t.name == convolutions[0].input[2])
+    unsigned = zero_point.data_type == onnx.TensorProto.UINT8
+    values = session(model.SerializeToString(), "", unsigned).run(names, {"x": x})
     values = [value.transpose(0, 2, 3, 1) for value in values]
     return list(zip(values[::2], values[1::2], strict=True))
