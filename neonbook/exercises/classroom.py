@@ -88,7 +88,9 @@ def _run(
 ) -> tuple[int | None, list[str]]:
     """Return the cell that hung or crashed, if one did, and notes on the cells that failed."""
     beside = f"__import__('sys').path.append({str(path.resolve().parent)!r})"
-    notebook = new_notebook(cells=[new_code_cell(text) for text in [beside, *sources.values()]])
+    # IPython's own exit() ends the kernel a moment later, in some innocent cell.
+    first = f"{beside}\nexit = quit = __import__('sys').exit"
+    notebook = new_notebook(cells=[new_code_cell(text) for text in [first, *sources.values()]])
     errors: list[int] = []
     client = _Client(
         notebook,

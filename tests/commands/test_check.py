@@ -58,7 +58,7 @@ def test_a_class_is_tabulated_and_its_files_are_left_alone(tmp_path, capsys):
     [
         ("time.sleep(600)", "cell 2 ran past 3 s"),
         ("os._exit(1)", "cell 2 crashed"),
-        ("input()", "cell 2 raised an error"),
+        ("exit()", "cell 2 raised an error"),
     ],
 )
 def test_exercises_after_a_bad_cell_still_count(tmp_path, trouble, note):
