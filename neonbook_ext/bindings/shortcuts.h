@@ -37,6 +37,26 @@ THROUGH_FLOATS(vminq)
 #define exact_vminq_f16 shortcut_vminq_f16
 #endif
 
+#if !defined(__aarch64__)
+/* These are long, and an unrolled loop has dozens of each: called, they build much sooner. */
+#define CALLED(type, name, parameters, arguments) \
+    EXACT_RARE type called_##name parameters { return name arguments; }
+CALLED(float32x4_t, vfmaq_f32, (float32x4_t a, float32x4_t b, float32x4_t c), (a, b, c))
+CALLED(float32x4_t, vcvt_f32_f16, (float16x4_t a), (a))
+CALLED(float32x4_t, vcvt_high_f32_f16, (float16x8_t a), (a))
+CALLED(float16x4_t, vcvt_f16_f32, (float32x4_t a), (a))
+CALLED(float16x8_t, vcvt_high_f16_f32, (float16x4_t a, float32x4_t b), (a, b))
+CALLED(float16x8_t, vmaxq_f16, (float16x8_t a, float16x8_t b), (a, b))
+CALLED(float16x8_t, vminq_f16, (float16x8_t a, float16x8_t b), (a, b))
+#define exact_vfmaq_f32 called_vfmaq_f32
+#define exact_vcvt_f32_f16 called_vcvt_f32_f16
+#define exact_vcvt_high_f32_f16 called_vcvt_high_f32_f16
+#define exact_vcvt_f16_f32 called_vcvt_f16_f32
+#define exact_vcvt_high_f16_f32 called_vcvt_high_f16_f32
+#define exact_vmaxq_f16 called_vmaxq_f16
+#define exact_vminq_f16 called_vminq_f16
+#endif
+
 #if defined(__SSE2__)
 #include <emmintrin.h>
 

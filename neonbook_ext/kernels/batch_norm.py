@@ -20,12 +20,16 @@ from neonbook_ext.kernels.batch_norm_table import (
     read_statistic,
     repeat_row,
 )
-from neonbook_ext.kernels.cache_steps import CAN_STREAM, finish_streams, past_line_start
+from neonbook_ext.kernels.cache_steps import (
+    CAN_STREAM,
+    cache_bytes,
+    finish_streams,
+    past_line_start,
+)
 
 SPAN = 1024
 LONGEST_SPAN = SPAN + 32
 TABLE_MARGIN = LONGEST_SPAN + 64  # columns that a table needs beyond its period
-STREAM_BYTES = 6 << 20  # a larger result would not stay in the cache anyway
 
 Table = cython.struct(rows=cython.pointer[float32_t], pitch=cython.Py_ssize_t)
 Job = cython.struct(
@@ -100,14 +104,18 @@ def by_layout(
     end: cython.Py_ssize_t,
     scratch: cython.pointer[uint8_t],
     size: cython.int,
-    sides: cython.int,
 ) -> cython.void:
+    """A constant argument leaves no test of it in the loop. Twins do nearly all of a large job."""
     if job.plane > 1:
-        normalise_range(job, at, end, scratch, size, True, sides, 1)
-    elif job.apart:
-        normalise_range(job, at, end, scratch, size, False, sides, TWINS)
+        normalise_range(job, at, end, scratch, size, True, job.sides, 1)
+    elif not job.apart:
+        normalise_range(job, at, end, scratch, size, False, job.sides, 1)
+    elif job.sides == 0:
+        normalise_range(job, at, end, scratch, size, False, 0, TWINS)
+    elif job.sides == 1:
+        normalise_range(job, at, end, scratch, size, False, 1, TWINS)
     else:
-        normalise_range(job, at, end, scratch, size, False, sides, 1)
+        normalise_range(job, at, end, scratch, size, False, 2, TWINS)
 
 
 @cython.cfunc
@@ -115,20 +123,10 @@ def by_layout(
 def sweep(
     job: Job, at: cython.Py_ssize_t, end: cython.Py_ssize_t, scratch: cython.pointer[uint8_t]
 ) -> cython.void:
-    """Each call has constant arguments, so each becomes a loop with no tests of them in it."""
     if job.size == 2:
-        if job.sides == 0:
-            by_layout(job, at, end, scratch, 2, 0)
-        elif job.sides == 1:
-            by_layout(job, at, end, scratch, 2, 1)
-        else:
-            by_layout(job, at, end, scratch, 2, 2)
-    elif job.sides == 0:
-        by_layout(job, at, end, scratch, 4, 0)
-    elif job.sides == 1:
-        by_layout(job, at, end, scratch, 4, 1)
+        by_layout(job, at, end, scratch, 2)
     else:
-        by_layout(job, at, end, scratch, 4, 2)
+        by_layout(job, at, end, scratch, 4)
 
 
 @cython.cfunc
@@ -230,6 +228,7 @@ def run(
         sides=2 if high <= largest else 1 if low >= -largest else 0,
         streaming=False,
     )
-    job.streaming = job.count * job.size > STREAM_BYTES and x is not y
+    # A larger result would not stay in the cache anyway, beside its input.
+    job.streaming = CAN_STREAM and job.count * job.size > cache_bytes() // 2 and x is not y
     spans = (job.count + SPAN - 1) // SPAN
     parallel_for(task, cython.address(job), spans, 0.05 * job.count * job.size, VECTOR_BYTES)

@@ -4,13 +4,13 @@ Folding the mean into beta would save the subtraction, but where x is near a lar
 large products would cancel and leave only their rounding errors.
 
 With the channels last, a span reads the table alongside x. Otherwise it is `planar`: it lies within
-one channel, whose factors stay in registers. `size`, `planar` and `sides` are always constants.
+one channel, whose factors stay in registers. `size`, `planar` and `twins` are always constants.
 """
 
 import cython
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.neon import *
-from cython.cimports.width import VECTOR_BYTES
+from cython.cimports.width import BLOCKS, VECTOR_BYTES
 
 from neonbook_ext.kernels.batch_norm_steps import (
     clamp,
@@ -24,7 +24,9 @@ from neonbook_ext.kernels.batch_norm_table import LANES
 from neonbook_ext.kernels.cache_steps import expect_load, expect_store
 
 BLOCK = 4 * LANES
-TWINS = 4  # spans with the same channels, which share each load of the table
+# Twins are spans with the same channels, which share each load of the table. On x86, loads are
+# cheap and more than two pairs of streams would slow the cache.
+TWINS = 2 + 2 * (BLOCKS == 1)
 AHEAD = 1024  # bytes
 
 Factors = cython.struct(mean=float32x4_t, scale=float32x4_t, beta=float32x4_t)

@@ -182,7 +182,7 @@ def test_bad_arguments_are_refused_before_anything_is_written(change, error, wor
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
-@pytest.mark.parametrize(("shape", "axis"), [((2**22 // 24, 24), -1), ((3, 5, 279_001), 1)])
+@pytest.mark.parametrize(("shape", "axis"), [((350_001, 24), -1), ((3, 5, 560_001), 1)])
 def test_a_result_too_large_for_the_cache(backend, dtype, shape, axis):
     if backend == nb.backends()[-1] != nb.backends()[0]:
         pytest.skip("only the wide back ends store such a result differently")
