@@ -1,5 +1,6 @@
 """Packed weight formats: their names, their shapes, and which elements make a tile."""
 
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -30,7 +31,12 @@ def format_factors(format: str) -> tuple[int, int]:
 
 
 def format_layout(name: str, shape: Shape, format: str) -> Layout:
-    interleave_by, block_by = format_factors(format)
+    return _remembered_layout(name, shape, one_of("format", format, FORMATS))
+
+
+@lru_cache(maxsize=256)  # working it out takes longer than packing a small layer
+def _remembered_layout(name: str, shape: Shape, format: str) -> Layout:
+    interleave_by, block_by = FORMATS[format]
     if len(shape) < 1 + (block_by > 1):
         raise ValueError(f"{name} must have the axes [O, ..., I] for {format}, not {shape}")
     rows = shape[0]

@@ -189,7 +189,7 @@ def interleave(
         backwards=backwards,
     )
     blocks = pieces(rows, interleave_by)
-    nanoseconds = 0.025 * rows * groups * columns * size
+    nanoseconds = 0.05 * rows * groups * columns * size
     scratch = job.room * tile
     if transposed:
         parallel_for(pack_transposed_blocks, cython.address(job), blocks, nanoseconds, scratch)

@@ -123,4 +123,4 @@ def transpose(
     elif job.route == SHORT_ROWS:
         job.band = max(SHORT_ROWS_BYTES // ldd // LINE, 1) * LINE
         scratch = job.band * ldd
-    parallel_for(transpose_share, cython.address(job), job.units, 0.03 * total, scratch)
+    parallel_for(transpose_share, cython.address(job), job.units, 0.04 * total, scratch)

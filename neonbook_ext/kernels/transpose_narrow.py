@@ -15,8 +15,6 @@ from neonbook_ext.kernels.transpose_steps import (
 )
 from neonbook_ext.kernels.zip_networks import zip_network
 
-MOST_ZIPPED = 112  # rows
-
 
 @cython.cfunc
 @cython.inline
@@ -76,15 +74,11 @@ def transpose_by_squares(m: Matrices) -> cython.void:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def zip_rows(
-    m: Matrices, count: cython.Py_ssize_t, depth: cython.Py_ssize_t, size: cython.Py_ssize_t
-) -> cython.void:
-    """Interleave all `count` rows into a dense target, zipping `depth` of them at a time.
-
-    This is how weights are packed.
-    """
+def zip_rows(m: Matrices, count: cython.Py_ssize_t, size: cython.Py_ssize_t) -> cython.void:
+    """Interleave all `count` rows into a dense target. This is how weights are packed."""
     rows = cython.declare(uint8x16_t[16])
-    zipped = cython.declare(uint8x16_t[MOST_ZIPPED])
+    zipped = cython.declare(uint8x16_t[32])
+    depth = min(count, 16 // size)  # one network takes no more rows than there are lanes
     length, groups = m.columns * size, count // depth
     for matrix in range(m.count):
         for piece in range(pieces(length, VECTOR_BYTES)):
@@ -98,29 +92,27 @@ def zip_rows(
                 for i in range(depth):
                     zipped[i * groups + group] = rows[i]
             for group in range(count // BLOCKS):
-                for block in range(BLOCKS):
-                    rows[block] = zipped[group * BLOCKS + block]
-                transpose_blocks(rows)
-                for block in range(BLOCKS):
-                    place = target + 16 * (block * count + group * BLOCKS)
-                    expect_store(place, 2048)
-                    vst1q_u8(place, rows[block])
+                transpose_blocks(zipped + group * BLOCKS)
+            for block in range(BLOCKS):
+                for group in range(count // BLOCKS):
+                    expect_store(target, 2048)
+                    vst1q_u8(target, zipped[group * BLOCKS + block])
+                    target += VECTOR_BYTES
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def zip_rows_of_any_size(
-    m: Matrices, count: cython.Py_ssize_t, deepest: cython.Py_ssize_t
-) -> cython.void:
+def zip_rows_of_any_size(m: Matrices, count: cython.Py_ssize_t) -> cython.void:
+    """`count` elements fit a cache line; saying so spares compiling the sizes that do not."""
     if m.size == 1:
-        zip_rows(m, count, min(deepest, 16), 1)
-    elif m.size == 2:
-        zip_rows(m, count, min(deepest, 8), 2)
-    elif m.size == 4:
-        zip_rows(m, count, 4, 4)
+        zip_rows(m, count, 1)
+    elif m.size == 2 or 4 * count > LINE:
+        zip_rows(m, count, 2)
+    elif m.size == 4 or 8 * count > LINE:
+        zip_rows(m, count, 4)
     else:
-        zip_rows(m, count, 2, 8)
+        zip_rows(m, count, 8)
 
 
 @cython.cfunc

@@ -3,7 +3,7 @@
 import cython
 from cython.cimports.libc.string import memcpy
 from cython.cimports.neon import *
-from cython.cimports.width import BLOCKS, VECTOR_BYTES
+from cython.cimports.width import VECTOR_BYTES
 
 from neonbook_ext.kernels.transpose_narrow import (
     copy_elements,
@@ -42,16 +42,17 @@ def transpose_matrices(m: Matrices) -> cython.void:
     dense_source: cython.bint = m.lds == source_row
     dense_target: cython.bint = m.ldd == target_row
     merging: cython.bint = in_lanes and dense_target and source_row >= VECTOR_BYTES
-    whole_blocks: cython.bint = target_row % 16 == 0 and m.rows % BLOCKS == 0
     if (m.rows == 1 and dense_target) or (m.columns == 1 and dense_source):
         for i in range(m.count):
             memcpy(m.target + i * m.target_step, m.source + i * m.source_step, m.rows * source_row)
     elif merging and m.rows == 4:
-        zip_rows_of_any_size(m, 4, 4)
+        zip_rows_of_any_size(m, 4)
     elif merging and m.rows == 8:
-        zip_rows_of_any_size(m, 8, 8)
-    elif BLOCKS > 1 and merging and whole_blocks and target_row < 2 * LINE and target_row != LINE:
-        zip_rows_of_any_size(m, m.rows, 16)  # wide stores that never straddle a cache line
+        zip_rows_of_any_size(m, 8)
+    elif merging and m.rows == 16 and target_row <= LINE:
+        zip_rows_of_any_size(m, 16)
+    elif merging and m.rows == 32 and target_row <= LINE:
+        zip_rows_of_any_size(m, 32)
     elif 16 % m.size == 0 and target_row >= LINE and source_row >= LINE:
         for i in range(m.count):
             transpose_in_tiles(some_of(m, i, i + 1))

@@ -20,11 +20,23 @@ def test_one_square_is_the_classic_network(dtype, suffix, side, zips):
 
 @pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "f8"])
 @pytest.mark.parametrize(
-    "shape", [(16, 16), (67, 17), (17, 18), (3, 20), (20, 3), (4, 19), (1, 20)]
+    "shape", [(16, 16), (67, 17), (17, 18), (32, 17), (3, 20), (20, 3), (4, 19), (1, 20)]
 )
 def test_transposes(dtype, shape):
     a = random_bits(RNG, shape, dtype)
     assert_same_bits(nb.trace(nb.transpose, a).result, nb.transpose(a))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "f8"])
+def test_overlapping_tiles(dtype):
+    side = 64 // np.dtype(dtype).itemsize
+    a = random_bits(RNG, (side + 1, side), dtype)
+    assert_same_bits(nb.trace(nb.transpose, a).result, nb.transpose(a))
+
+
+def test_knc2nsck():
+    a = random_bits(RNG, (9, 3, 7), "f2")
+    assert_same_bits(nb.trace(nb.transpose_knc2nsck, a).result, nb.transpose_knc2nsck(a))
 
 
 @pytest.mark.parametrize("dtype", ["u1", "f4"])

@@ -37,7 +37,7 @@ def test_float16_patterns_survive(backend, side):
 @pytest.mark.parametrize("dtype", SIZES)
 def test_every_thin_side_stays_inside_its_arrays(backend, dtype):
     rng = np.random.default_rng(0)
-    for thin in range(1, 18):
+    for thin in [*range(1, 18), 24, 32, 33]:
         for shape in [(thin, 131), (131, thin)]:
             a = random_bits(rng, shape, dtype)
             for side in SIDES:
@@ -48,7 +48,7 @@ def test_every_thin_side_stays_inside_its_arrays(backend, dtype):
 @pytest.mark.parametrize("dtype", SIZES)
 @pytest.mark.parametrize(
     ("row_bytes", "gap", "columns"),
-    [(1024, 0, 1031), (1096, 56, 1000), (2056, 0, 1550), (2048, 24, 4200), (200, 0, 16001)],
+    [(4096, 0, 331), (4008, 88, 400), (4104, 0, 350), (2064, 2024, 4200), (200, 0, 60001)],
     ids=["in step", "in step with gaps", "out of step", "two bands", "short rows"],
 )
 def test_streamed_targets(backend, threads, dtype, row_bytes, gap, columns):
