@@ -7,6 +7,7 @@ from neonbook.pictures import palette, panels
 from neonbook.pictures.svg import Picture, beside, stack
 
 _FIELDS = (("sign", 0, 1), ("exponent", 1, 6), ("fraction", 6, 16))
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def bit_fields(number: float | np.float16) -> Picture:
@@ -35,7 +36,7 @@ def _meaning(bits: str, value: float) -> str:
         return f"{value}: the top exponent means infinity, or NaN if the fraction is not 0."
     power = max(exponent, 1) - 15
     return (
-        f"{'−' * sign}({int(exponent > 0)} + {fraction}/1024) × 2^{power} = {value:.11g}"
+        f"{'−' * sign}({int(exponent > 0)} + {fraction}/1024) × 2{str(power).translate(_RAISED)} = {value:.11g}"
         f"{'' if exponent else ', which has no leading 1'}.   "
         f"One ulp here is {2.0 ** (power - 10):.5g}."
     )
@@ -51,4 +52,4 @@ def channel_row(values: Array, right: Array, caption: str, lanes: int) -> Pictur
     )
     boxes = [(0, int(channel), 1, 1, palette.WRONG) for channel in np.flatnonzero(values != right)]
     labels = [f"{value:.5g}" for value in values.tolist()]
-    return panels.grid(labels, caption, fills=fills, cell=(54, 26), boxes=boxes)
+    return panels.grid(labels, caption, fills=fills, cell=(58, 26), boxes=boxes)

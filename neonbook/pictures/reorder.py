@@ -62,9 +62,9 @@ def packing(
     lines = _in_lines(labels, line, "")
     below = _tiled(lines, _in_lines(fills, line, "none"), (1, min(tile_cells, line)))
 
-    top = 2 * _CAPTION + above.height + 14
+    top = _CAPTION + above.height + 24
     body = text(0, 14, f"Matrix {list(matrix.shape)}", font_family=SANS)
-    body += text(0, top - 8, f"Buffer {list(values.shape)}", font_family=SANS)
+    body += text(0, top + below.height + 16, f"Buffer {list(values.shape)}", font_family=SANS)
     body += moved(_MARGIN, _CAPTION, above.body) + moved(_MARGIN, top, below.body)
     for row in range(len(lines)):
         body += text(_MARGIN - 4, top + row * _CELL_HEIGHT + 16, row * line, 10, text_anchor="end")
@@ -72,9 +72,9 @@ def packing(
         follow = whole_number("follow", follow, 0, matrix.size - 1)
         offset = int(np.argmax(came_from == follow + 1))
         start, end = divmod(follow, matrix.shape[1]), divmod(offset, line)
-        body += _arrow(_corner(*start, _CAPTION), _corner(*end, top))
+        body += _arrow(_corner(*start, _CAPTION), _corner(*end, top), top - 12)
     width = max(_MARGIN + max(above.width, below.width), 160)
-    return Picture(body, width, top + below.height, "a matrix and its packed buffer")
+    return Picture(body, width, top + below.height + _CAPTION, "a matrix and its packed buffer")
 
 
 def _in_lines(cells: np.ndarray, length: int, blank: str) -> np.ndarray:
@@ -91,17 +91,18 @@ def _corner(row: int, column: int, top: float) -> tuple[float, float]:
     return _MARGIN + 2 + column * _CELL_WIDTH, top + 2 + row * _CELL_HEIGHT
 
 
-def _arrow(start: tuple[float, float], end: tuple[float, float]) -> str:
-    """Ring two cells, given by their corners, and join the first to the second."""
+def _arrow(start: tuple[float, float], end: tuple[float, float], lane: float) -> str:
+    """Ring two cells, given by their corners, and join them by way of the height `lane`."""
     rings = "".join(
         f'<rect x="{x:g}" y="{y:g}" width="{_CELL_WIDTH}" height="{_CELL_HEIGHT}" rx="5"/>'
         for x, y in (start, end)
     )
-    x0, y0 = start[0] + _CELL_WIDTH / 2, start[1] + _CELL_HEIGHT
-    x1, y1 = end[0] + _CELL_WIDTH / 2, end[1]
-    middle = (y0 + y1) / 2
-    path = f'<path d="M{x0:g} {y0:g}C{x0:g} {middle:g} {x1:g} {middle:g} {x1:g} {y1:g}m-4 -7l4 7l4 -7"/>'
+    # The line leaves by a corner and keeps to the edges of cells, so that it hides no number.
+    x0, y0 = start[0] + _CELL_WIDTH, start[1] + _CELL_HEIGHT - 4
+    x1, y1 = end[0], end[1] + 1
+    path = f'<path d="M{x0:g} {y0:g}V{lane:g}H{x1:g}V{y1:g}m-4 -7l4 7l4 -7"/>'
     return "".join(
-        f'<g fill="none" stroke="{colour}" stroke-width="{width}">{rings}{path}</g>'
+        f'<g fill="none" stroke="{colour}" stroke-width="{width}" stroke-linejoin="round">'
+        f"{rings}{path}</g>"
         for colour, width in (("#fff", 4), (palette.INK, 2))
     )

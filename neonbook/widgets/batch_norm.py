@@ -104,14 +104,14 @@ def root_explorer() -> Explorer:
 
     def draw(var: float, steps: int) -> Any:
         lanes = np.full(8, var, np.float16)
-        roots = _roots(lanes)[: steps + 1, 0]
+        roots = _roots(lanes)[:, 0]
         off = _ulps_off(roots, lanes[:1])
         with plot.redraw() as axes:
             axes.plot(values, errors[steps], ".", color=palette.ACCUMULATOR, markersize=2)
-            axes.plot(var, off[-1], "o", color=palette.INPUT)
+            axes.plot(var, off[steps], "o", color=palette.INPUT, markersize=9, clip_on=False)
         rows = [
             [stage, f"{root:.7f}", f"{root.view(np.uint16):016b}", f"{error:+.2f}"]
-            for stage, root, error in zip(_STAGES, roots, off, strict=False)
+            for stage, root, error in zip(_STAGES, roots, off, strict=True)
         ]
         caption = f"1 / √{var} is {var**-0.5:.7f}"
         table = panels.table(["after", "root", "bits", "ulps"], rows, caption, marked=[steps])
@@ -119,7 +119,7 @@ def root_explorer() -> Explorer:
         return [plot.picture, table], f"The worst error from 1 to 4 is {worst:.2f} ulps."
 
     variances = tuple(n / 8 for n in range(8, 32))
-    return Explorer("the root", draw, var=control("var", variances, 1), steps=[0, 1, 2])
+    return Explorer("the root", draw, var=control("var", variances, 3), steps=[0, 1, 2])
 
 
 def error_explorer() -> Explorer:
