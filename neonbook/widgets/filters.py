@@ -68,7 +68,7 @@ def photograph_explorer() -> Explorer:
         box = (y - 3, x - 3, 7, 7, palette.OUTPUT)
         reach = max(-int(result.min()), int(result.max()), 1)
         signed = limits.min < 0
-        caption = f"Output: {-reach} to {reach}, grey at 0" if signed else "Output"
+        caption = f"Output: grey is 0, white {reach}" if signed else "Output"
         yield [
             panels.image(image, "Input"),
             panels.image(result, caption, limits=(-reach, reach) if signed else None, boxes=[box]),

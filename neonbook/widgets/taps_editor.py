@@ -67,7 +67,7 @@ class TapsGrid(anywidget.AnyWidget):
     _css = f"""
         .nb-taps {{ display: inline-grid; gap: 2px; margin: 2px; }}
         .nb-taps input {{
-            width: 4em; height: 20px; padding: 0; border: 0; border-radius: 2px;
+            width: 3.8em; height: 20px; padding: 0; border: 0; border-radius: 2px;
             font: 12px Menlo, Consolas, "DejaVu Sans Mono", monospace; text-align: center;
             color: {palette.INK}; background: {palette.blend(palette.WEIGHTS)};
             appearance: textfield;
@@ -101,8 +101,9 @@ class TapsEditor(widgets.HBox):
         self.rows, self.cols = (control(name, list(SIDES), side) for name in ("rows", "columns"))
         self.grid, self.status = TapsGrid(), widgets.HTML()
         self.pasted = widgets.Textarea(placeholder="or paste taps: 1 2 1; 2 4 2; 1 2 1", rows=1)
+        self.pasted.layout.width = "100%"
         choices = [self.preset, self.rows, self.cols, self.pasted, self.status]
-        bar = widgets.Box(choices, layout={"flex": "0 1 460px", "padding": "0 8px"})
+        bar = widgets.Box(choices, layout={"flex": "0 1 456px", "padding": "0 8px"})
         super().__init__([bar.add_class("nb-controls"), self.grid])
         self.layout = {"flex_flow": "row wrap", "align_items": "center", "width": "100%"}
         self._following = False

@@ -8,8 +8,9 @@ function render({ model, el }) {
     Object.assign(input, { type: "number", min: -32768, max: 32767, step: 1, required: true });
     input.setAttribute("aria-label", `tap in row ${row}, column ${column}`);
     input.dataset.lmSuppressShortcuts = "true";
-    input.addEventListener("change", () => {
-      if (!input.reportValidity()) return;
+    input.addEventListener("change", () => input.reportValidity());
+    input.addEventListener("input", () => {
+      if (!input.validity.valid) return;
       const taps = model.get("taps").map((line) => [...line]);
       taps[row][column] = input.valueAsNumber;
       model.set("taps", taps);
@@ -28,7 +29,9 @@ function render({ model, el }) {
       grid.style.gridTemplateColumns = `repeat(${taps[0].length}, auto)`;
       grid.replaceChildren(...taps.flatMap((line, row) => line.map((_, column) => box(row, column))));
     }
-    taps.flat().forEach((tap, i) => (grid.children[i].value = tap));
+    taps.flat().forEach((tap, i) => {
+      if (grid.children[i] !== document.activeElement) grid.children[i].value = tap;
+    });
   }
 
   model.on("change:taps", show);
