@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from concurrent.futures import ThreadPoolExecutor
 
-    from neonbook.exercises.classroom import examine
+    from neonbook.exercises.classroom import Kernels, examine
     from neonbook.exercises.ladder import NAMES
     from neonbook.operators.checks import whole_number
 
@@ -41,7 +41,8 @@ def run(args: Namespace) -> int:
             csv.writer(file).writerow(["notebook", *_STATUSES, "exercises", *NAMES, "notes"])
         print(f"{'notebook':{width}}    passed  failed  not tried  notes", flush=True)
         stack.callback(pool.shutdown, cancel_futures=True)
-        for report in pool.map(lambda path: examine(path, seconds), paths):
+        stack.callback((kernels := Kernels()).stop)
+        for report in pool.map(lambda path: examine(path, seconds, kernels), paths):
             path = report.path
             readable &= report.readable
             print(f"{_printable(path):{width}}  {_row(report)}".rstrip(), flush=True)

@@ -42,7 +42,25 @@ class _Client(NotebookClient):
         """Keep none, so that a cell that prints without end fills no memory."""
 
 
-def examine(path: Path, seconds: int) -> Report:
+@dataclass
+class Kernels:
+    """The processes of the notebooks that are running, so that an interrupt need not wait."""
+
+    processes: list[subprocess.Popen[bytes]] = field(default_factory=list)
+    stopped: bool = False
+
+    def add(self, manager: Any) -> None:
+        self.processes.append(manager.provisioner.process)
+        if self.stopped:
+            self.stop()
+
+    def stop(self) -> None:
+        self.stopped = True
+        for process in self.processes:
+            process.kill()  # which does nothing to one that has ended
+
+
+def examine(path: Path, seconds: int, kernels: Kernels) -> Report:
     """Run the notebook's code in a temporary folder, allowing each cell `seconds`."""
     try:
         sources, named = _read(path)
@@ -56,9 +74,9 @@ def examine(path: Path, seconds: int) -> Report:
         results.touch()
         report = Report(path)
         for _ in range(_MOST_KERNELS):
-            stopped_at, notes = _run(sources, seconds, path, work, results)
+            stopped_at, notes = _run(sources, seconds, path, work, results, kernels)
             report.notes += [note for note in notes if note not in report.notes]
-            if stopped_at is None:
+            if stopped_at is None or kernels.stopped:
                 break
             del sources[stopped_at]
         else:
@@ -84,14 +102,14 @@ def _read(path: Path) -> tuple[dict[int, str], set[str]]:
 
 
 def _run(
-    sources: dict[int, str], seconds: int, path: Path, work: Path, results: Path
+    sources: dict[int, str], seconds: int, path: Path, work: Path, results: Path, kernels: Kernels
 ) -> tuple[int | None, list[str]]:
     """Return the cell that hung or crashed, if one did, and notes on the cells that failed."""
     beside = f"__import__('sys').path.append({str(path.resolve().parent)!r})"
     # IPython's own exit() ends the kernel a moment later, in some innocent cell.
     first = f"{beside}\nexit = quit = __import__('sys').exit"
     notebook = new_notebook(cells=[new_code_cell(text) for text in [first, *sources.values()]])
-    errors: list[int] = []
+    numbers, errors = [0, *sources], list[int]()
     client = _Client(
         notebook,
         timeout=seconds,
@@ -99,7 +117,7 @@ def _run(
         shutdown_kernel="immediate",
         store_widget_state=False,
         log=_SILENT,
-        on_cell_error=lambda **_: errors.append(number),
+        on_cell_error=lambda cell_index, **_: errors.append(numbers[cell_index]),
     )
     # With no folder to search, the only kernel is this Python's, whatever the notebook names.
     client.km = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
@@ -108,7 +126,8 @@ def _run(
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     stopped_at, notes = None, []
     with client.setup_kernel(cwd=work, env=environment, **quiet):
-        for index, number in enumerate([0, *sources]):
+        kernels.add(client.km)
+        for index, number in enumerate(numbers):
             try:
                 client.execute_cell(notebook.cells[index], index)
             except (CellTimeoutError, DeadKernelError) as error:

@@ -70,7 +70,8 @@ def _vector_positions(exercise: Exercise, run: Run) -> list[int]:
     """The elements of the flattened `out` that are in no tail."""
     sizes = run.out.shape[run.out.ndim - len(exercise.tail) :]
     whole = [slice(n - n % lanes) for n, lanes in zip(sizes, exercise.tail, strict=True)]
-    return np.arange(run.out.size).reshape(run.out.shape)[..., *whole].ravel().tolist()
+    leading = [slice(None)] * (run.out.ndim - len(whole))
+    return np.arange(run.out.size).reshape(run.out.shape)[tuple(leading + whole)].ravel().tolist()
 
 
 class _Histories:

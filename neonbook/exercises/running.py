@@ -75,7 +75,8 @@ class Run:
     @cached_property
     def _stored(self) -> dict[int, Lane]:
         """The cell that holds each byte of `out`, unless Python has written that byte since."""
-        buffer, final, cells = list(self.arrays).index("out"), self.out.tobytes(), {}
+        buffer, final = list(self.arrays).index("out"), self.out.tobytes()
+        cells: dict[int, Lane] = {}
         for transfers in self.flow.transfers:
             for kind, where, first, written in transfers:
                 if (kind, where) == ("write", buffer):

@@ -7,6 +7,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from neonbook import exercises
 from neonbook.cli import main
 from neonbook.exercises.cells import with_exercises
+from neonbook.exercises.classroom import Kernels, examine
 from neonbook.exercises.results import VARIABLE
 
 
@@ -76,3 +77,10 @@ def test_a_bad_option_is_named_before_anything_is_written(tmp_path, monkeypatch,
     assert main(["check", "a.ipynb", *option]) == 1
     assert option[0] in capsys.readouterr().err
     assert (tmp_path / "a.ipynb").read_bytes() == before
+
+
+def test_an_interrupt_does_not_wait_for_a_running_notebook(tmp_path):
+    path, kernels = save(tmp_path / "a.ipynb", "__import__('time').sleep(600)"), Kernels()
+    kernels.stop()
+    assert "crashed" in examine(path, 60, kernels).notes[0]
+    assert [process.poll() is not None for process in kernels.processes] == [True]
