@@ -27,11 +27,14 @@ Frozen = tuple[bytes, DType, tuple[int, ...]]  # taps as they came, in a form th
 MAX_SCALE = 2**32 - 1
 _UINT8, _INT16 = np.dtype(np.uint8), np.dtype(np.int16)
 _SHAPES = {1: {(n,) for n in SIDES}, 2: {(m, n) for m in SIDES for n in SIDES}}
+_SAME_SIZE = set(BORDERS) - {"undefined"}
 _TILE = (4, 16)  # on NEON: rows, and numbers along a row
 _remembered = lru_cache(maxsize=256)
 
 
 def checked_image(image: ArrayLike) -> Array:
+    if type(image) is np.ndarray and image.dtype is _UINT8 and 2 <= image.ndim <= 3:
+        return image
     array = _planes("image", image, np.uint8)
     if array.dtype.type is not np.uint8:
         raise TypeError(
@@ -73,11 +76,11 @@ def result_type(dtype: DTypeLike) -> DType:
 
 def frozen(name: str, taps: ArrayLike, ndim: int) -> Frozen:
     """Check the shape of the taps. Their values are checked once, when they are first planned."""
-    array = as_array(name, taps)
-    if array.shape not in _SHAPES[ndim]:
+    array = taps if type(taps) is np.ndarray and taps.dtype.kind == "i" else as_array(name, taps)
+    if (shape := array.shape) not in _SHAPES[ndim]:
         wanted = "[rows, cols], each" if ndim == 2 else "[n], with n"
-        raise ValueError(f"{name} must have the shape {wanted} 1, 3, 5, 7 or 9, not {array.shape}")
-    return array.tobytes(), array.dtype, array.shape
+        raise ValueError(f"{name} must have the shape {wanted} 1, 3, 5, 7 or 9, not {shape}")
+    return array.tobytes(), array.dtype, shape
 
 
 def _thawed(name: str, taps: Frozen) -> Array:
@@ -123,8 +126,11 @@ def run_plan(
     dtype: DType,
     out: Array | None,
 ) -> Array:
-    shape = _result_shape(image.shape, plan.down.rows, plan.across.cols, border)
-    border_value = whole_number("border_value", border_value, *RANGES[image.dtype.type])
+    shape = image.shape
+    if type(border) is not str or border not in _SAME_SIZE:
+        shape = _result_shape(shape, plan.down.rows, plan.across.cols, border)
+    if type(border_value) is not int or border_value:  # 0 suits every type
+        border_value = whole_number("border_value", border_value, *RANGES[image.dtype.type])
     dense = len(shape) - 1
     result = writable(out, shape, dtype, dense, image)
     if result.size:

@@ -10,7 +10,7 @@ neonbook/operators/filter_plans.py chooses the passes, and proves that nothing o
 import cython
 from cython.cimports.libc.string import memcpy
 from cython.cimports.neon import *
-from cython.cimports.neonbook_ext.runtime import address_of, parallel_for
+from cython.cimports.neonbook_ext.runtime import address_of, parallel_for, side_of, step_of
 from cython.cimports.width import VECTOR_BYTES
 
 from neonbook_ext.kernels.filter_across import (
@@ -151,8 +151,8 @@ def filter_task(
 
 @cython.cfunc
 def down_from(planned: object) -> Down:
-    kind, rows, taps, start, planes, digits, result = planned
-    multiplier, shift, reciprocal, negative, halved, in_range, size = result
+    kind, rows, taps, start, planes, digits, result = cython.cast(tuple, planned)
+    multiplier, shift, reciprocal, negative, halved, in_range, size = cython.cast(tuple, result)
     return Down(
         kind=kind,
         rows=rows,
@@ -174,7 +174,7 @@ def down_from(planned: object) -> Down:
 
 @cython.cfunc
 def across_from(planned: object) -> Across:
-    kind, cols, is_signed, taps, digits, start = planned
+    kind, cols, is_signed, taps, digits, start = cython.cast(tuple, planned)
     return Across(
         kind=kind,
         cols=cols,
@@ -187,26 +187,29 @@ def across_from(planned: object) -> Across:
 
 def run(plan: object, image: object, out: object, border: cython.int, value: int32_t) -> None:
     """Filter `image` into `out`, which is not empty; both have contiguous rows."""
-    across, down, nanoseconds = plan
+    across, down, nanoseconds = cython.cast(tuple, plan)  # a plain tuple unpacks much faster
     job = cython.declare(Job)
     job.across, job.down = across_from(across), down_from(down)
 
-    shape, out_shape = image.shape, out.shape
-    channels: cython.Py_ssize_t = shape[2] if len(shape) == 3 else 1
+    row_axis: cython.int = -image.ndim
+    channels: cython.Py_ssize_t = side_of(image, -1) if row_axis == -3 else 1
     itemsize: cython.Py_ssize_t = image.itemsize
     job.image = Image(
         pixels=cython.cast(cython.pointer[uint8_t], address_of(image)),
-        stride=image.strides[0],
-        height=shape[0],
-        width=shape[1],
+        stride=step_of(image, row_axis),
+        height=side_of(image, row_axis),
+        width=side_of(image, row_axis + 1),
         pixel_bytes=channels * itemsize,
         itemsize=itemsize,
         border=border,
         value=value,
     )
-    job.out, job.out_stride = cython.cast(cython.pointer[uint8_t], address_of(out)), out.strides[0]
-    job.out_height = out_shape[0]
-    out_width: cython.Py_ssize_t = out_shape[1]
+    job.out, job.out_stride = (
+        cython.cast(cython.pointer[uint8_t], address_of(out)),
+        step_of(out, row_axis),
+    )
+    job.out_height = side_of(out, row_axis)
+    out_width: cython.Py_ssize_t = side_of(out, row_axis + 1)
     job.length = out_width * channels
     # Without a border, the output is smaller than the image and no window reaches outside.
     job.above = (job.out_height + job.down.rows - 1 - job.image.height) // 2
