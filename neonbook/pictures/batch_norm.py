@@ -36,8 +36,8 @@ def _meaning(bits: str, value: float) -> str:
         return f"{value}: the top exponent means infinity, or NaN if the fraction is not 0."
     power = max(exponent, 1) - 15
     return (
-        f"{'−' * sign}({int(exponent > 0)} + {fraction}/1024) × 2{str(power).translate(_RAISED)} = {value:.11g}"
-        f"{'' if exponent else ', which has no leading 1'}.   "
+        f"{'−' * sign}({int(exponent > 0)} + {fraction}/1024) × 2{str(power).translate(_RAISED)} = "
+        f"{value:.11g}{'' if exponent else ', which has no leading 1'}.   "
         f"One ulp here is {2.0 ** (power - 10):.5g}."
     )
 

@@ -71,7 +71,7 @@ def packing(
     if follow is not None:
         follow = whole_number("follow", follow, 0, matrix.size - 1)
         offset = int(np.argmax(came_from == follow + 1))
-        start, end = divmod(follow, matrix.shape[1]), divmod(offset, line)
+        start, end = divmod(follow, int(matrix.shape[1])), divmod(offset, line)
         body += _arrow(_corner(*start, _CAPTION), _corner(*end, top), top - 12)
     width = max(_MARGIN + max(above.width, below.width), 160)
     return Picture(body, width, top + below.height + _CAPTION, "a matrix and its packed buffer")
