@@ -18,7 +18,7 @@ WRONG = "#d55e00"  # a fault, a mismatch or a value that was cut off, and nothin
 PADDING = "#999999"
 
 # Where a value came from: the fill of a lane or a cell, one for each source row in turn.
-ORIGINS = ("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#b595dc")
+ORIGINS = ("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#9977dd")
 MIXED = "#ddd6f0"  # computed from several origins
 CONSTANT = "#e6e6e6"  # no origin: constants and padding
 

@@ -79,7 +79,7 @@ def test_a_lane_of_the_tuned_kernel_lights_its_window(page):
     stepper = page.locator(".nb-explorer").first.locator(".nb-stepper")
     expect(stepper.locator(".file")).to_contain_text("depthwise_dot")
     stepper.locator(".screen").press("End")
-    stepper.locator(".nb-lanes > g:nth-child(2) g[data-lane]").last.click()
+    stepper.locator(".nb-lanes > g:nth-child(3) g[data-lane]").last.click()  # the end of y
     expect(stepper.locator(".about")).to_contain_text(re.compile(r"y\[\d+,\d+,15\] = "))
     channels = re.findall(r"x\[\d+,\d+,(\d+)\]", stepper.locator(".about").text_content())
     assert len(channels) >= 9 and set(channels) == {"15"}
