@@ -25,8 +25,12 @@ DType = np.dtype[Any]
 Frozen = tuple[bytes, DType, tuple[int, ...]]  # taps as they came, in a form that a cache can hold
 
 MAX_SCALE = 2**32 - 1
-_UINT8, _INT16 = np.dtype(np.uint8), np.dtype(np.int16)
-_SHAPES = {1: {(n,) for n in SIDES}, 2: {(m, n) for m in SIDES for n in SIDES}}
+_UINT8 = np.dtype(np.uint8)
+_RESULT_TYPES: dict[type, DType] = {np.uint8: _UINT8, np.int16: np.dtype(np.int16)}
+_SHAPES: dict[int, set[tuple[int, ...]]] = {
+    1: {(n,) for n in SIDES},
+    2: {(m, n) for m in SIDES for n in SIDES},
+}
 _SAME_SIZE = set(BORDERS) - {"undefined"}
 _TILE = (4, 16)  # on NEON: rows, and numbers along a row
 _remembered = lru_cache(maxsize=256)
@@ -69,7 +73,7 @@ def result_type(dtype: DTypeLike) -> DType:
     if dtype is np.uint8:
         return _UINT8
     try:
-        return {np.uint8: _UINT8, np.int16: _INT16}[np.dtype(dtype).type]
+        return _RESULT_TYPES[np.dtype(dtype).type]
     except (KeyError, TypeError, ValueError, SyntaxError):
         raise ValueError(f"dtype must be np.uint8 or np.int16, not {shown(dtype)}") from None
 
@@ -157,7 +161,7 @@ def cropped(
     """Give the call for just the tile that holds the result's element `at`, border filled in."""
     call = signature(function).bind(*args, **kwargs)
     call.apply_defaults()
-    options = call.arguments | {"out": None}
+    options: dict[str, Any] = call.arguments | {"out": None}
     image = check(options.pop(next(iter(options))))
     function(np.zeros((0, 0), image.dtype), **options)  # checks the other arguments
     rows = np.shape(options[down])[0] if down else 1

@@ -164,9 +164,8 @@ def vertical_pass(
            [30, 60, 30]], dtype=uint8)
     """
     module, dtype, sums = compiled("filter"), result_type(dtype), checked_sums(sums)
-    plan, source = vertical_plan(
-        module, frozen("col", col, 1), checked_scale(scale), dtype, sums.dtype.type
-    )
+    given: type = sums.dtype.type
+    plan, source = vertical_plan(module, frozen("col", col, 1), checked_scale(scale), dtype, given)
     return run_plan(module, plan, sums.astype(source, copy=False), border, border_value, dtype, out)
 
 

@@ -12,11 +12,11 @@ _CELL = (34, 20)
 
 def saturation_map(below: Array, above: Array, limits: tuple[int, int]) -> Picture:
     """Draw the pixels at which any channel passed a limit: dark below, and bright above."""
-    below, above = (np.atleast_3d(passed).any(axis=2) for passed in (below, above))
+    dark, bright = (np.atleast_3d(passed).any(axis=2) for passed in (below, above))
     colours = (palette.CONSTANT, palette.INK, palette.WRONG)
     table = np.array([np.multiply(to_rgb(colour), 255) for colour in colours], np.uint8)
     caption = f"Black: under {limits[0]}. Orange: over {limits[1]}"
-    return panels.image(table[np.where(above, 2, below)], caption)
+    return panels.image(table[np.where(bright, 2, dark)], caption)
 
 
 def window_sum(pixels: Array, outside: Array, taps: Array, caption: str) -> list[Picture]:

@@ -38,7 +38,7 @@ def divided(sums: Array, scale: int) -> Array:
 
 
 def saturated(values: Array, dtype: DTypeLike) -> Array:
-    limits = np.iinfo(np.dtype(dtype))
+    limits = np.iinfo(np.dtype(dtype).name)
     return np.clip(values, limits.min, limits.max).astype(dtype)
 
 
@@ -56,7 +56,7 @@ def filter2d(
 
 
 def sep_filter2d(image: ArrayLike, row: ArrayLike, col: ArrayLike, **options: Any) -> Array:
-    return filter2d(image, np.outer(np.asarray(col, np.int64), row), **options)
+    return filter2d(image, np.outer(np.asarray(col, np.int64), np.asarray(row)), **options)
 
 
 def horizontal_pass(image: ArrayLike, row: ArrayLike, **border: Any) -> Array:

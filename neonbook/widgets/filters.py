@@ -95,7 +95,8 @@ def photograph_explorer() -> Explorer:
 
 def _quotients(image: Array, kernel: Array, options: dict[str, Any]) -> Array:
     """Give the values before they saturate. The slow reference is needed only beyond int16."""
-    values = filter2d(image, kernel, **options | {"dtype": np.int16})
+    wider: dict[str, Any] = options | {"dtype": np.int16}
+    values = filter2d(image, kernel, **wider)
     if options["dtype"] == "uint8" or -(2**15) < values.min() <= values.max() < 2**15 - 1:
         return values
     pixels = reference.padded(image, kernel.shape, options["border"], options["border_value"])
