@@ -3,8 +3,6 @@
 from importlib import import_module
 from typing import Any
 
-from neonbook.lanes.trace import Register, Trace
-
 
 def draw(function: str, *args: Any) -> Any:
     """Call a function of `neonbook.pictures` by name: `draw("tables.layer_table", layer)`."""
@@ -19,16 +17,6 @@ def bundle(function: str, *args: Any) -> Any:
 def widget_bundle(function: str, *args: Any) -> Any:
     """Return a `_repr_mimebundle_` of the widget that a function of `neonbook.widgets` makes."""
     return _without_text(_call(f"widgets.{function}", args)._repr_mimebundle_())
-
-
-def register_bundle(registers: list[Register]) -> Any:
-    """Return a `_repr_mimebundle_` that shows registers as lanes."""
-    return bundle("registers.register_picture", registers)
-
-
-def trace_bundle(trace: Trace) -> Any:
-    """Return a `_repr_mimebundle_` that shows a trace in the stepper."""
-    return widget_bundle("stepper.Stepper", trace)
 
 
 def _call(function: str, args: tuple[Any, ...]) -> Any:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from neonbook import display
+
 
 class Span(NamedTuple):
     """A run of bytes in `Trace.registers[id]` or `Trace.buffers[id]`."""
@@ -80,6 +82,4 @@ class Trace:
         return f"<Trace of {self.title}: {len(self.steps)} steps>"
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
-        from neonbook import display
-
-        return display.trace_bundle(self)
+        return display.widget_bundle("stepper.Stepper", self)

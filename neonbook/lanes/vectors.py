@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neonbook import display
 from neonbook.lanes.trace import Register
 from neonbook.operators.checks import real_numbers, shown, whole_numbers
 from neonbook_ext.bindings.table import VECTORS, Type
@@ -107,9 +108,7 @@ class Vector:
         return f"{self.c_type}({numbers})"
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
-        from neonbook import display
-
-        return display.register_bundle([self.as_register()])
+        return display.bundle("registers.register_picture", [self.as_register()])
 
 
 Member = TypeVar("Member", bound=Vector)
@@ -159,10 +158,8 @@ class Vectors(Generic[Member]):
         return f"{self.c_type}({self.val})"
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
-        from neonbook import display
-
         named = [vector.as_register(f"val[{index}]") for index, vector in enumerate(self.val)]
-        return display.register_bundle(named)
+        return display.bundle("registers.register_picture", named)
 
 
 def _define(c_type: Type) -> Any:
