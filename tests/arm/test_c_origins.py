@@ -82,7 +82,7 @@ def check_by_perturbation(kernel, tries=4):
 
 @pytest.mark.parametrize("level", ["-O0", "-O1", "-O3"])
 def test_plain_loops_and_mixed_kernels(level):
-    module = compile_c(c_corpus.hand_written(), [level, *c_corpus.FLAGS])
+    module = compile_c(c_corpus.whole_kernels(), [level, *c_corpus.FLAGS])
     for name in module:
         check_by_perturbation(module[name])
 

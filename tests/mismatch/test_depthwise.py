@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from support import litert
-from support.golden import golden_cases
+from support.golden import golden_cases, golden_layer
 
 import neonbook as nb
 from neonbook.operators.quantisation import ROUNDINGS, split_multiplier
@@ -229,16 +229,7 @@ def test_literts_outputs(tmp_path, kernels, names):
 def test_the_compute_librarys_outputs():
     quirks = {"relu6_no_floor": "no_lower_clamp"}
     for case in golden_cases("depthwise"):
-        layer = nb.DepthwiseConv2D(
-            case["w"],
-            case.get("bias"),
-            input_quant=nb.Quant(case["x_scale"], case["x_zero"]),
-            weight_scales=case["w_scale"],
-            output_quant=nb.Quant(case["y_scale"], case["y_zero"]),
-            stride=case["stride"],
-            padding=case["pad"],
-            activation=None if case["activation"] == "none" else case["activation"],
-        )
+        layer = golden_layer(case)
         names = ["original_multiplier", *(quirks[q] for q in case["quirks"] if q in quirks)]
         if case["route"] == "ctor":  # the others were handed their multipliers
             np.testing.assert_array_equal(run_with(layer, case["x"], *names), case["expected"])

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 from support.cases.depthwise import check_random_case, random_layer
-from support.golden import golden_cases
+from support.golden import golden_cases, golden_layer
 
 import neonbook as nb
 from neonbook.operators.quantisation import split_multiplier
@@ -38,18 +38,7 @@ def test_golden_vectors(kernel):
     for case in golden_cases("depthwise"):
         if {"multiplier_one_is_zero", "tiny_multiplier_flushed"} & set(case["quirks"]):
             continue
-        layer = nb.DepthwiseConv2D(
-            case["w"],
-            case.get("bias"),
-            input_quant=nb.Quant(case["x_scale"], case["x_zero"]),
-            weight_scales=case["w_scale"],
-            output_quant=nb.Quant(case["y_scale"], case["y_zero"]),
-            stride=case["stride"],
-            padding=case["pad"],
-            activation=None if case["activation"] == "none" else case["activation"],
-            rescale=(case["multiplier"], case["shift"]),
-            kernel=kernel,
-        )
+        layer = golden_layer(case, rescale=(case["multiplier"], case["shift"]), kernel=kernel)
         floor = case["y_zero"] if "relu6_no_floor" in case["quirks"] else 0
         np.testing.assert_array_equal(layer(case["x"]), np.maximum(case["expected"], floor))
         np.testing.assert_array_equal(depthwise(layer, case["x"]), layer(case["x"]))

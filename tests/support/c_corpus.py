@@ -53,7 +53,8 @@ KERNELS = {
 }
 
 
-def hand_written():
+def whole_kernels():
+    """The source of every one of `KERNELS`."""
     return PRELUDE + "".join(_function(name, body) for name, body in KERNELS.items())
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+import neonbook as nb
+
 
 def golden_cases(name):
     """Each case as one dict of its parameters and arrays; an array hides a parameter's name."""
@@ -22,3 +24,18 @@ def golden_cases(name):
             else:
                 cases[case][field] = file[key]
     return list(cases.values())
+
+
+def golden_layer(case, **options):
+    """The layer of one of `golden_cases("depthwise")`."""
+    return nb.DepthwiseConv2D(
+        case["w"],
+        case.get("bias"),
+        input_quant=nb.Quant(case["x_scale"], case["x_zero"]),
+        weight_scales=case["w_scale"],
+        output_quant=nb.Quant(case["y_scale"], case["y_zero"]),
+        stride=case["stride"],
+        padding=case["pad"],
+        activation=None if case["activation"] == "none" else case["activation"],
+        **options,
+    )

@@ -1,7 +1,6 @@
 """The same values in the awkward layouts that users' arrays have."""
 
 import numpy as np
-
 from support.guards import SIDES, guarded
 
 
