@@ -1,5 +1,6 @@
 """Run one call on an emulated AArch64 core, and stop it safely when it goes wrong."""
 
+import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,8 +23,9 @@ _SLICE = 200_000  # instructions between looks at the clock
 _WIDEST_ACCESS = 64
 _WRITES = (unicorn.UC_MEM_WRITE, unicorn.UC_MEM_WRITE_UNMAPPED, unicorn.UC_MEM_WRITE_PROT)
 _FETCHES = (unicorn.UC_MEM_FETCH_UNMAPPED, unicorn.UC_MEM_FETCH_PROT)
+# Unicorn calls the whole of a vector register Q.
 _REGISTER_IDS = {
-    slot: getattr(arm64_const, f"UC_ARM64_REG_{slot.replace('v', 'q', slot[0] == 'v').upper()}")
+    slot: getattr(arm64_const, f"UC_ARM64_REG_{re.sub('^v', 'q', slot).upper()}")
     for slot in [
         *(f"v{number}" for number in range(32)),
         *(f"x{number}" for number in range(31)),
@@ -93,7 +95,7 @@ class Machine:
                 finally:
                     self._interrupted = True
         finally:
-            self._fault = None
+            self._fault = None  # its traceback holds this machine, and so its memory
         return self.call.result(self.read)
 
     def _emulate(self) -> None:

@@ -10,6 +10,7 @@ from neonbook.arm.events import Event
 from neonbook.arm.instructions import Instruction
 from neonbook.arm.program import Program
 from neonbook.arm.toolchain import SERVICES
+from neonbook.words import counted
 
 KINDS = (
     *("vector load", "vector store", "vector permute", "vector arithmetic"),
@@ -67,7 +68,7 @@ class Summary:
         return self.instructions / self.outputs if self.outputs else None
 
     def __repr__(self) -> str:
-        lines = [f"{self.title}: {self.outputs:,} output{'s' * (self.outputs != 1)}"]
+        lines = [f"{self.title}: {counted(self.outputs, 'output')}"]
         lines.append(f"{'':20}{'executed':>9}{'per output' if self.outputs else '':>12}")
         lines += [self._row(kind, count) for kind, count in self.kinds.items() if count]
         lines.append(self._row("all instructions", self.instructions))

@@ -13,6 +13,7 @@ import neonbook as nb
 from neonbook.bench.job import Job, Shape, Way, random_array, zeros
 from neonbook.extras import require
 from neonbook.operators.arrays import Array
+from neonbook.operators.integers import ceil_div
 
 _INPUT_SCALE, _OUTPUT_SCALE = 0.02, 0.05
 _INPUT_ZERO, _OUTPUT_ZERO = -70, 3  # as int8
@@ -178,7 +179,7 @@ def depthwise(
     x -= 64 if x.dtype == np.int8 else 0
     layer = _Layer(
         x=x,
-        out=zeros((1, -(-height // stride), -(-width // stride), channels), dtype),
+        out=zeros((1, ceil_div(height, stride), ceil_div(width, stride), channels), dtype),
         weights=rng.integers(-127, 128, (side, side, channels), np.int8),
         bias=rng.integers(-4000, 4000, channels, np.int32),
         # These spread the outputs over most of their range.

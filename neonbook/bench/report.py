@@ -10,6 +10,7 @@ from typing import Any
 
 from neonbook.bench.cases import operator_of
 from neonbook.bench.timing import Timing
+from neonbook.words import counted
 
 _LONG_JOB_SECONDS = 1e-3
 
@@ -54,7 +55,8 @@ class Report:
         yield from self.notes
         for timing in self.timings:
             for peer, reason in timing.excluded.items():
-                yield f"Left out of {timing.case} on {timing.threads} thread(s): {peer}: {reason}"
+                threads = counted(timing.threads, "thread")
+                yield f"Left out of {timing.case} on {threads}: {peer}: {reason}"
 
     def _cases(self) -> Iterator[str]:
         row = "{:42} {:>7} {:>9} {:>9} {:>9} {:>8} {:>9}  {}".format

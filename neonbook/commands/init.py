@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from neonbook.course.notebooks import copy_notebooks, shipped_notebooks, unchanged_copies
+from neonbook.words import counted
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 def fill(folder: Path) -> None:
     """Copy what is missing, and say what was done."""
     if copied := copy_notebooks(folder):
-        print(f"Copied {len(copied)} notebook{'s' * (len(copied) > 1)} to {folder}")
+        print(f"Copied {counted(len(copied), 'notebook')} to {folder}")
     unchanged = {copy.name for copy in unchanged_copies(folder)}
     if kept := [book.name for book in shipped_notebooks() if book.name not in unchanged]:
         print(

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from neonbook.inputs.paths import PathLike, existing_file
+from neonbook.operators.checks import true_or_false
 
 MAX_PIXELS = 150_000_000
 _SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap height and width
@@ -41,9 +42,7 @@ def load_image(path: PathLike | IO[bytes], *, grey: bool = False) -> np.ndarray:
     >>> nb.load_image(file)
     array([[  0,   1, 128, 255]], dtype=uint8)
     """
-    if not isinstance(grey, bool | np.bool_):
-        raise TypeError(f"grey must be True or False, not {grey!r}")
-    return load_preview(path, grey=grey)[0]
+    return load_preview(path, grey=true_or_false("grey", grey))[0]
 
 
 def load_preview(

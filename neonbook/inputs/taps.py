@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import numpy as np
 
+from neonbook.words import counted
+
 MAX_CHARACTERS = 10_000
 _LIMITS = np.iinfo(np.int16)
 # Every dash is a minus, every bracket is square, and quotes and invisible marks are dropped.
@@ -58,7 +60,7 @@ def parse_taps(text: str) -> np.ndarray:
     for number, row in enumerate(rows, 1):
         if len(row) != len(rows[0]):
             raise ValueError(
-                f"row {number} has {len(row)} taps but row 1 has {len(rows[0])}; "
+                f"row {number} has {counted(len(row), 'tap')} but row 1 has {len(rows[0])}; "
                 "make every row the same length"
             )
     return np.array(rows, np.int16)

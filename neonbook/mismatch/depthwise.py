@@ -15,6 +15,7 @@ from neonbook.mismatch.report import Cause, Mismatch, cause_of
 from neonbook.mismatch.search import EVIDENCE, Search
 from neonbook.operators.checks import as_array, shown, whole_numbers
 from neonbook.operators.depthwise import DepthwiseConv2D
+from neonbook.operators.integers import fits
 from neonbook.operators.window import reach
 from neonbook.reference.depthwise_recipe import Recipe, recipe_of, runner
 from neonbook.reference.depthwise_variants import clamped_to, unsaturated, variants
@@ -77,7 +78,7 @@ def explain_mismatch(layer: DepthwiseConv2D, x: ArrayLike, theirs: ArrayLike) ->
 
     causes: list[Cause] = []
     on_show = ways[0]
-    for faults in range(3):
+    for faults in range(3):  # the fewest that will do; a guessed reading counts as one
         found = [
             (way, findings)
             for way, search in zip(ways, searches, strict=True)
@@ -136,8 +137,7 @@ def _suggested_clamps(
     places: list[regions.Region],
 ) -> list[Variant]:
     """Offer the clamps that the extremes of `theirs` suggest: overall, and region by region."""
-    limits = np.iinfo(base.stored_as)
-    if theirs.min() < limits.min or theirs.max() > limits.max:
+    if not fits(base.stored_as, int(theirs.min()), int(theirs.max())):
         return [unsaturated()]
     zones = [np.array(True), *(mask for place in places for mask in (place.mask, ~place.mask))]
     inside = (np.broadcast_to(zone, theirs.shape) for zone in zones)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neonbook.operators.integers import fits
 from neonbook.reference.depthwise_variants import other_sign
 
 _NCHW_OUTPUT = {"nchw_output": "NCHW for NHWC: the output is channels first"}
@@ -26,18 +27,16 @@ def readings(x: np.ndarray, theirs: np.ndarray, ours: np.ndarray) -> Iterator[Re
 
 def _signs(theirs: np.ndarray, dtype: np.dtype) -> Iterator[tuple[np.ndarray, dict[str, str]]]:
     other = other_sign(dtype)
-    fits = _holds(dtype, theirs)
-    if fits or theirs.dtype != other:
+    extremes = int(theirs.min()), int(theirs.max())
+    in_range = fits(dtype, *extremes)
+    only_other_fits = not in_range and fits(other, *extremes)
+    if in_range or theirs.dtype != other:
         yield theirs, {}
-    if not fits and _holds(other, theirs):
+    if only_other_fits:
         yield theirs.astype(dtype), {"output_sign": f"{dtype} read as {other}, in the output"}
-    if theirs.dtype == other or (not fits and _holds(other, theirs)):
+    if theirs.dtype == other or only_other_fits:
         shifted = (theirs.astype(np.uint8) ^ 128).view(dtype)
         yield shifted, {"output_offset": f"{other} codes for {dtype}: the output is offset by 128"}
-
-
-def _holds(dtype: np.dtype, values: np.ndarray) -> bool:
-    return np.iinfo(dtype).min <= values.min() and values.max() <= np.iinfo(dtype).max
 
 
 def _layouts(x: np.ndarray, theirs: np.ndarray, shape: tuple[int, ...]) -> Iterator[Reading]:

@@ -9,7 +9,7 @@ from neonbook.inputs.paths import PathLike, existing_file
 from neonbook.models import onnx_reader, tflite_reader
 from neonbook.models.found import FloatLayerError, FoundLayer, UnsupportedLayerError
 from neonbook.models.summary import Layers, Skipped
-from neonbook.operators.checks import one_of
+from neonbook.operators.checks import one_of, true_or_false
 from neonbook.operators.depthwise import DepthwiseConv2D
 from neonbook.operators.quantisation import ROUNDINGS
 
@@ -65,8 +65,7 @@ def load_depthwise_layers(
     <DepthwiseConv2D 'blur': 3×3, 8 channels, stride (1, 1), rounding 'float'>
     """
     one_of("rounding", rounding, (None, *ROUNDINGS))
-    if not isinstance(skip_unsupported, bool):
-        raise TypeError(f"skip_unsupported must be True or False, not {skip_unsupported!r}")
+    true_or_false("skip_unsupported", skip_unsupported)
     file = existing_file(path)
     name = repr(str(file))
     format = _identify(file, name)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neonbook.models.found import UnsupportedLayerError
-from neonbook.operators.checks import one_of, real_numbers, shown
+from neonbook.operators.checks import one_of, real_numbers, shown, true_or_false
 from neonbook.operators.depthwise import DepthwiseConv2D
-from neonbook.operators.depthwise_checks import check_kernel_size
+from neonbook.operators.depthwise_checks import check_kernel_size, checked_quant
 from neonbook.operators.quantisation import Quant
 
 _INT32 = np.iinfo(np.int32)
@@ -59,11 +59,9 @@ def quantise_depthwise(
     >>> layer(np.full((3, 3, 2), 50, np.int8))[1, 1]
     array([50, 60], dtype=int8)
     """
-    for name, quant in (("input_quant", input_quant), ("output_quant", output_quant)):
-        if not isinstance(quant, Quant):
-            raise TypeError(f"{name} must be an nb.Quant(scale, zero_point), not {shown(quant)}")
-    if not isinstance(per_channel, bool):
-        raise TypeError(f"per_channel must be True or False, not {shown(per_channel)}")
+    checked_quant("input_quant", input_quant)
+    checked_quant("output_quant", output_quant)
+    true_or_false("per_channel", per_channel)
     taps, multiplier = _channels_last(real_numbers("weights", weights), layout)
     check_kernel_size(taps)
     taps = _finite("weights", taps)

@@ -25,8 +25,7 @@ def find_layers(file: Path) -> list[FoundLayer]:
                 continue
             # An index of -1 marks an input that is left out.
             x, weights, *bias = (graph.Tensors(i) for i in _vector(operator, "Inputs") if i >= 0)
-            # A convolution with a group for each channel is depthwise too.
-            if dense and not _shape(weights)[3:] == (1,) < _shape(x)[3:]:
+            if dense and not _has_a_group_for_each_channel(x, weights):
                 continue
             y = graph.Tensors(operator.Outputs(0))
             name = (y.Name() or b"").decode(errors="replace") or f"depthwise_{len(found)}"
@@ -132,6 +131,11 @@ class _Model:
         if buffer.Offset() > 1:
             return np.frombuffer(self.data, np.uint8, buffer.Size(), buffer.Offset())
         return np.empty(0, np.uint8) if buffer.DataIsNone() else buffer.DataAsNumpy()
+
+
+def _has_a_group_for_each_channel(x: Any, weights: Any) -> bool:
+    """A CONV_2D is depthwise too if its input has several channels, and each filter reads one."""
+    return _shape(x)[3:] > (1,) and _shape(weights)[3:] == (1,)
 
 
 def _quantisation(tensor: Any, role: str) -> tuple[np.ndarray, list[int]]:

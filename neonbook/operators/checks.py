@@ -68,6 +68,12 @@ def real_number(name: str, value: Any) -> float:
     return value
 
 
+def true_or_false(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {shown(value)}")
+    return bool(value)
+
+
 def one_of(name: str, value: Option, options: Collection[Any]) -> Option:
     if not (value is None or isinstance(value, str)) or value not in options:
         choices = ", ".join(map(repr, options))

@@ -34,7 +34,7 @@ class _Call(NamedTuple):
     """What a call needs that depends on the input's shape and dtype alone."""
 
     shape: tuple[int, ...]
-    down: tuple[int, ...]
+    down: tuple[int, ...]  # taps, stride, dilation, padding before, and tile
     across: tuple[int, ...]
     packed: Packed
 
@@ -216,16 +216,19 @@ class DepthwiseConv2D:
             weight_zero_point=np.broadcast_to(self.weight_zero_point, self.channels)[kept],
             rescale=self.rescale and (self.multipliers[kept], self.shifts[kept]),
             padding=(padding[0][0], padding[1][0], padding[0][1], padding[1][1]),
-            tile=self.tile,
             input_shape=None,
         )
-        return small, (x[(*image, *cells, slice(first, first + inputs_each))].copy(),), {}
+        part: tuple[int | slice, ...] = (*image, *cells, slice(first, first + inputs_each))
+        return small, (x[part].copy(),), {}
 
     def _scaling(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]:
         if self.rescale:
             multipliers, shifts = self.rescale
             return multipliers, shifts, np.ldexp(multipliers, -31 - shifts).astype(np.float32)
-        scale_in, scale_out = np.float32([self.input_quant.scale, self.output_quant.scale])
+        scale_in, scale_out = (
+            np.float32(self.input_quant.scale),
+            np.float32(self.output_quant.scale),
+        )
         real = float(scale_in) * self.weight_scales.astype(np.float64) / float(scale_out)
         if real.max() >= 2**30:
             raise ValueError(
@@ -273,14 +276,16 @@ class DepthwiseConv2D:
             self._packed[module, dtype] = KERNELS[self.kernel or "dot"](self, module, dtype)
         packed = self._packed[module, dtype]
         before = self.placement(*shape[-3:-1]).padding[:2]
-        down, across = zip(self.kernel_size, self.stride, self.dilation, before, packed.tile)  # noqa: B905
+        down, across = zip(
+            self.kernel_size, self.stride, self.dilation, before, packed.tile, strict=True
+        )
         if len(self._calls) >= _REMEMBERED_CALLS:
             self._calls.clear()
         call = self._calls[module, dtype, shape] = _Call(result, down, across, packed)
         return call
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if "_calls" in self.__dict__:
+        if "_calls" in self.__dict__:  # the last that `__init__` sets
             raise AttributeError(f"a layer never changes; use layer.replace({name}=...)")
         super().__setattr__(name, value)
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neonbook.operators.checks import real_numbers, shown, whole_number, whole_numbers
+from neonbook.operators.integers import fits
 from neonbook.operators.quantisation import CODE_TYPES, MAX_SHIFT, Quant
 
 MAX_TAPS = 65536
@@ -94,11 +95,7 @@ def code_types_for(
 ) -> tuple[np.dtype[Any], ...]:
     """Give the candidates that hold both zero points."""
     points = input_quant.zero_point, output_quant.zero_point
-    fitting = tuple(
-        dtype
-        for dtype in candidates
-        if np.iinfo(dtype).min <= min(points) and max(points) <= np.iinfo(dtype).max
-    )
+    fitting = tuple(dtype for dtype in candidates if fits(dtype, *points))
     if not fitting:
         raise ValueError(
             f"the zero points of input_quant ({points[0]}) and output_quant ({points[1]}) must "

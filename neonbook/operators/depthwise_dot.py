@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from neonbook.operators.arrays import aligned_empty
 from neonbook.operators.depthwise_packing import Packed, kernel_rescale
+from neonbook.operators.integers import round_up
 from neonbook.operators.quantisation import ROUNDINGS
 from neonbook.operators.window import Pair, reach
 
@@ -47,7 +48,7 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
     tile = layer.tile or _default_tile(layer, module, groups, band_rows * chunk // strips[-1, 1])
     width = reach(*across, tile[1])
     plan = {
-        "strips": len(strips),
+        "strips": len(strips),  # runs of channels, each with a record of its own
         "record_bytes": records.shape[1],
         "band_rows": band_rows,  # output rows that share their zipped input rows
         "groups": groups,  # of those input rows, a lane deep
@@ -57,9 +58,12 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
             np.ptp(group) < 4 for group in np.reshape(rows, (-1, 4 if fused else depth))
         ),
         "rounding": ROUNDINGS.index(rounding),
+        # XORed into each pixel, to give it the sign that the dot product reads.
         "input_flip": 0 if signed == module.DOT_IS_SIGNED else 128,
+        # A padded cell, as the image would hold it, and as a lane of them does once zipped.
         "padding_byte": layer.input_quant.zero_point % 256,
         "padding_lane": int(_lanes(np.full(depth, zero_point))[0]) % 2**32,
+        # The output's zero point and bounds are int8's; XORing in the flip makes uint8 of them.
         "output_flip": to_int8,
         "zero_point": layer.output_quant.zero_point + to_int8,
         "clamps": high - low < 255,  # narrowing alone keeps to the dtype's range
@@ -127,12 +131,13 @@ def _records(
 
 
 def _default_tile(layer: "DepthwiseConv2D", module: Any, groups: int, least_rows: int) -> Pair:
+    """Make it as wide as `SCRATCH_BYTES` allows, but no narrower than its windows' overhang."""
     halo = reach(layer.kernel_size[1], 1, layer.dilation[1]) - 1
     fitting = (SCRATCH_BYTES // module.FIELD_BYTES - groups * halo) // (
         groups * layer.stride[1] + 2
     )
-    cols = _round_up(max(fitting, halo // layer.stride[1], 1), module.ACROSS)
-    return _round_up(TILE_ROWS, least_rows), cols
+    cols = round_up(max(fitting, halo // layer.stride[1], 1), module.ACROSS)
+    return round_up(TILE_ROWS, least_rows), cols
 
 
 def _byte_parts(weights: NDArray[np.int64], depth: int) -> list[NDArray[np.int64]]:
@@ -152,7 +157,7 @@ def _cheapest_band(layer: "DepthwiseConv2D", depth: int) -> int:
     """More rows share the zips, but every row pays a dot product for every group."""
 
     def cost(band_rows: int) -> float:
-        groups = _round_up(len(set(_input_rows(layer, band_rows).flat)), depth)
+        groups = round_up(len(set(_input_rows(layer, band_rows).flat)), depth)
         return groups * (layer.kernel_size[1] + ZIP_COST * layer.stride[1] / band_rows / 2)
 
     return min(range(1, min(depth, (layer.tile or (depth,))[0]) + 1), key=cost)
@@ -163,7 +168,7 @@ def _weights_by_row(
 ) -> tuple[list[int], NDArray[np.int64]]:
     """List the input rows to zip, and give weights as [band row, group, col, channel, depth]."""
     under = _input_rows(layer, band_rows)
-    distinct = sorted(set(under.flat))
+    distinct: list[int] = np.unique(under).tolist()
     parts = _byte_parts(layer.centred_weights(), depth)
     rows = distinct * len(parts)
     rows += rows[-1:] * (-len(rows) % depth)
@@ -206,7 +211,3 @@ def _scales_down(layer: "DepthwiseConv2D", dtype: np.dtype[Any]) -> NDArray[np.b
 
 def _power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
-
-
-def _round_up(n: int, multiple: int) -> int:
-    return -(-n // multiple) * multiple

@@ -15,15 +15,20 @@ if TYPE_CHECKING:
 GROUP = 8  # channels in a record
 
 
+def record_channels(channels: int) -> list[slice]:
+    """Give the channels of each record: 8 at a time, and then each leftover one alone."""
+    whole = channels - channels % GROUP
+    groups = [slice(c, c + GROUP) for c in range(0, whole, GROUP)]
+    return groups + [slice(c, c + 1) for c in range(whole, channels)]
+
+
 def records(
     layer: "DepthwiseConv2D", multipliers: NDArray[Any], shifts: NDArray[Any]
 ) -> NDArray[np.uint8]:
-    """Lay out a record for each 8 channels, and then one for each leftover channel."""
+    """Lay out each record: its biases, multipliers and negated shifts, and then its weights."""
     fields = np.array([layer.bias, multipliers, -shifts], "<i4")
     weights = layer.weights.reshape(-1, layer.channels)
-    whole = layer.channels - layer.channels % GROUP
-    groups = [slice(c, c + GROUP) for c in range(0, whole, GROUP)]
-    groups += [slice(c, c + 1) for c in range(whole, layer.channels)]
+    groups = record_channels(layer.channels)
     packed = b"".join(fields[:, group].tobytes() + weights[:, group].tobytes() for group in groups)
     return np.frombuffer(packed, np.uint8).copy()
 
@@ -36,10 +41,12 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
     low, high = layer.clamp(dtype)
     plan = {
         "rounding": ROUNDINGS.index(layer.rounding),
+        # Each flip is XORed into its codes, and so is added to their zero point.
         "input_flip": input_flip,
         "input_zero_point": layer.input_quant.zero_point + input_flip,
         "weight_flip": weight_flip,
         "weight_zero_point": layer.weight_zero_point + weight_flip,
+        # The output's zero point and bounds, in x's own type.
         "zero_point": layer.output_quant.zero_point,
         "low": low,
         "high": high,

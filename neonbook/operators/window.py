@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from neonbook.operators.checks import one_of, shown, whole_number
+from neonbook.operators.integers import ceil_div
 
 Pair = tuple[int, int]
 Padding = str | tuple[int, int, int, int]
@@ -47,7 +48,7 @@ def place(size: Pair, taps: Pair, stride: Pair, dilation: Pair, padding: Padding
     for axis, cells in enumerate(size):
         window = taps[axis], stride[axis], dilation[axis]
         if padding == "same":
-            missing = max(reach(*window, outputs=-(-cells // stride[axis])) - cells, 0)
+            missing = max(reach(*window, outputs=ceil_div(cells, stride[axis])) - cells, 0)
             before[axis], after[axis] = missing // 2, missing - missing // 2
         elif not isinstance(padding, str):
             before[axis], after[axis] = padding[axis], padding[axis + 2]

@@ -1,16 +1,15 @@
 """An exercise's arrays: the example to aim for, or an answer beside the right one."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neonbook.operators.arrays import Array
 from neonbook.pictures import palette, panels
 from neonbook.pictures.steps import WIDTH
 from neonbook.pictures.svg import Picture, beside, stack
 
-Array = NDArray[Any]
 Origin = tuple[str, int]  # an array's name, and a flat position in it
 
 _CELL_HEIGHT = 20
@@ -132,4 +131,4 @@ def _page(words: str, grids: list[Picture], alt: str) -> Picture:
             shelves.append([])
         shelves[-1].append(grid)
     page = stack([panels.note(words), *(beside(shelf, _GAP) for shelf in shelves)], 6)
-    return Picture(page.body, page.width, page.height, alt)
+    return replace(page, alt=alt)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageColor
 
+from neonbook.operators.integers import ceil_div
 from neonbook.pictures import palette
 from neonbook.pictures.panels import captioned, embedded
 from neonbook.pictures.svg import Picture, beside, moved, text
@@ -32,7 +33,7 @@ def error_map(difference: np.ndarray) -> Picture:
 def _pooled(counts: np.ndarray, most: int, axis: int) -> np.ndarray:
     """Shrink to `most` cells by taking maxima, so that a lone error stays in sight."""
     size = counts.shape[axis]
-    return np.maximum.reduceat(counts, np.arange(0, size, -(-size // most)), axis)
+    return np.maximum.reduceat(counts, np.arange(0, size, ceil_div(size, most)), axis)
 
 
 def _by_position(counts: np.ndarray) -> Picture:
@@ -64,7 +65,7 @@ def _by_channel(above: np.ndarray, below: np.ndarray) -> Picture:
     )
     body += f'<path d="M0 0V{_SIDE}M0 {middle}H{width:g}" fill="none" stroke="{palette.GREY}"/>'
     body += _label(-4, _LABEL, peak) + _label(-4, middle + 3, 0) + _label(-4, _SIDE, peak)
-    for channel in range(0, channels, 8 * -(-channels // 128) if channels > 8 else 1):
+    for channel in range(0, channels, 8 * ceil_div(channels, 128) if channels > 8 else 1):
         body += _label(channel * width / channels, _SIDE + 14, channel, "start")
     picture = Picture(moved(_MARGIN, 1, body), width + _MARGIN + 20, _SIDE + 18, "")
     return captioned(picture, "By channel: theirs too high (up) or too low (down)")

@@ -4,6 +4,7 @@ import base64
 import io
 import textwrap
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib.cbook import get_sample_data
@@ -16,6 +17,7 @@ from neonbook.pictures.svg import CHARACTER_WIDTH, SANS, Picture, escape, moved,
 # (row, column, rows, columns, colour): a rectangle of cells or pixels to outline.
 Box = tuple[float, float, float, float, str]
 
+PHOTOGRAPH = Path(str(get_sample_data("grace_hopper.jpg", asfileobj=False)))
 _CAPTION_HEIGHT = 22
 _SANS_WIDTH = 7  # pixels that a character of a caption takes, on average
 
@@ -30,7 +32,7 @@ def photograph(height: int = 300, *, grey: bool = False) -> np.ndarray:
     >>> photograph(150).shape
     (150, 128, 3)
     """
-    with Image.open(str(get_sample_data("grace_hopper.jpg", asfileobj=False))) as original:
+    with Image.open(PHOTOGRAPH) as original:
         size = (max(1, original.width * height // original.height), height)
         return np.array(original.convert("L" if grey else "RGB").resize(size))
 

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from neonbook.lanes.costs import ARM_REGISTERS, Origin
+from neonbook.operators.integers import round_up
 from neonbook.pictures import palette, panels
 from neonbook.pictures.svg import Picture
 
@@ -42,11 +43,6 @@ class Run(NamedTuple):
         return self.products / self.seconds
 
 
-def covered(side: int, tile: int) -> int:
-    """Give the length of the fewest whole tiles that cover `side` outputs."""
-    return side + -side % tile
-
-
 def padding_waste(side: int, tile: tuple[int, int]) -> float:
     """Give the share of whole tiles' outputs that falls outside a square image.
 
@@ -55,12 +51,12 @@ def padding_waste(side: int, tile: tuple[int, int]) -> float:
     >>> padding_waste(7, (2, 2)) == 15 / 64
     True
     """
-    return 1 - side**2 / (covered(side, tile[0]) * covered(side, tile[1]))
+    return 1 - side**2 / (round_up(side, tile[0]) * round_up(side, tile[1]))
 
 
 def tiling(side: int, tile: tuple[int, int]) -> Picture:
     """Draw whole tiles over a square output, with a × in each cell that hangs over its edge."""
-    shape = covered(side, tile[0]), covered(side, tile[1])
+    shape = round_up(side, tile[0]), round_up(side, tile[1])
     outside = np.indices(shape).max(axis=0) >= side
     corners = np.ndindex(shape[0] // tile[0], shape[1] // tile[1])
     return panels.grid(

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from neonbook.bench.report import Report
 from neonbook.pictures import palette
+from neonbook.words import counted
 
 
 def save_speed_ups(report: Report, path: Path) -> None:
@@ -23,7 +24,7 @@ def save_speed_ups(report: Report, path: Path) -> None:
         axes.axvline(1, color=palette.GREY)
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:g}×")
-        names = [f"{name}, {threads} thread{'s' * (threads > 1)}" for threads, name in groups]
+        names = [f"{name}, {counted(threads, 'thread')}" for threads, name in groups]
         axes.set_yticks(range(len(groups)), names)
         axes.invert_yaxis()
         axes.set_xlabel("speed-up over the fastest peer: ● a case, ◆ the geometric mean")

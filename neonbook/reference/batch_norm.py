@@ -47,7 +47,8 @@ def error_in_ulps(y: Array, x: ArrayLike, mean: ArrayLike, var: ArrayLike, **opt
     array([1.])
     """
     answer = batch_norm(x, mean, var, **options)
-    term = batch_norm(x, mean, var, **options | {"beta": None, "activation": None})
+    bare: dict[str, Any] = {**options, "beta": None, "activation": None}
+    term = batch_norm(x, mean, var, **bare)
     info = np.finfo(y.dtype)
     beyond = 2.0**info.maxexp
     with np.errstate(all="ignore"):

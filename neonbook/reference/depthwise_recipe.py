@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neonbook.operators.quantisation import round_half_away
 from neonbook.operators.window import Pair
 from neonbook.reference import depthwise as reference
 from neonbook.reference.depthwise import Integers, requantise, requantise_float, shift_ties_up
@@ -59,11 +60,6 @@ def _high_half_then_truncate(s: Scaling) -> Integers:
     return requantise(s.acc, s.multiplier, np.minimum(s.shift, 0), "double") >> s.shift.clip(0)
 
 
-def _float_ties_away(s: Scaling) -> np.ndarray:
-    product = s.product().astype(np.float64)
-    return np.trunc(product + np.copysign(0.5, product))
-
-
 # The layer's own four rules, then those that only other people's kernels have.
 RULES: dict[str, tuple[str, Callable[[Scaling], np.ndarray]]] = {
     "double": (
@@ -86,7 +82,10 @@ RULES: dict[str, tuple[str, Callable[[Scaling], np.ndarray]]] = {
         "one rounding of the exact product, ties going away from zero",
         lambda s: s.unsigned(shift_ties_up),
     ),
-    "float_away": ("a float32 product, ties going away from zero (roundf)", _float_ties_away),
+    "float_away": (
+        "a float32 product, ties going away from zero (roundf)",
+        lambda s: round_half_away(s.product()),
+    ),
     "float_offset_first": (
         "a float32 product, with the zero point added before it is rounded",
         lambda s: np.rint(s.product() + np.float32(s.zero_point)) - s.zero_point,

@@ -5,8 +5,9 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from neonbook.operators.arrays import Array
 from neonbook.operators.filter_taps import default_scale
-from neonbook.reference.filters import Array, divided, padded, saturated, window_sums
+from neonbook.reference.filters import divided, padded, saturated, window_sums
 
 FAULTS = {
     "float_reciprocal": "multiplies by float32(1 / scale) and truncates, in place of dividing",

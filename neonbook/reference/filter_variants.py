@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from neonbook.operators.arrays import Array
 from neonbook.operators.filter_taps import default_scale
 from neonbook.reference.filter_originals import taps_as_separated, times_reciprocal
-from neonbook.reference.filters import Array, divided, padded, saturated, window_sums
+from neonbook.reference.filters import divided, padded, saturated, window_sums
 from neonbook.reference.variant import (
     KERNEL_FLIPS,
     Index,

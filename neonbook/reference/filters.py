@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
+from neonbook.operators.arrays import Array
 from neonbook.operators.filter_taps import default_scale, intermediate_dtype
 
-Array = NDArray[Any]
 _PAD_MODES: dict[str, Any] = {"replicate": "edge", "reflect101": "reflect"}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from neonbook.lanes.flow import Flow, Lane
 from neonbook.lanes.recorder import trace
 from neonbook.operators.depthwise import DepthwiseConv2D
-from neonbook.operators.depthwise_widening import GROUP
+from neonbook.operators.depthwise_widening import GROUP, record_channels
 from neonbook.operators.quantisation import ROUNDINGS, Quant
 from neonbook.pictures import palette, panels
 from neonbook.pictures.plots import Plot
@@ -54,14 +54,11 @@ class Slot(NamedTuple):
 def packed_slots(layer: DepthwiseConv2D) -> list[Slot]:
     """Return the slot of each byte of `layer.packed_parameters()`."""
     sizes = [4] * len(_FIELDS) + [1] * (layer.weights.size // layer.channels)
-    whole = layer.channels - layer.channels % GROUP
-    records = [range(first, first + GROUP) for first in range(0, whole, GROUP)]
-    records += [range(channel, channel + 1) for channel in range(whole, layer.channels)]
     return [
         Slot(row, channel)
-        for channels in records
+        for channels in record_channels(layer.channels)
         for row, size in enumerate(sizes)
-        for channel in channels
+        for channel in range(channels.start, channels.stop)
         for _ in range(size)
     ]
 

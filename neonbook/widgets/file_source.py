@@ -1,6 +1,5 @@
 """A control that takes a file, by upload or by path, and says what became of it."""
 
-import html
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +8,8 @@ from typing import Any
 import anywidget
 import ipywidgets as widgets
 import traitlets
+
+from neonbook.pictures.svg import escape
 
 MAX_UPLOAD_BYTES = 500_000_000
 
@@ -70,4 +71,4 @@ class FileSource(widgets.VBox):
             self._say(f"⚠ {error}".replace(repr(str(file)), repr(name)))
 
     def _say(self, text: str) -> None:
-        self.status.value = f'<span role="status">{html.escape(text)}</span>'
+        self.status.value = f'<span role="status">{escape(text)}</span>'

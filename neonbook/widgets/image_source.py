@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import traitlets
-from matplotlib.cbook import get_sample_data
 
 from neonbook.inputs.images import load_preview
+from neonbook.pictures.panels import PHOTOGRAPH
 from neonbook.widgets.file_source import FileSource
 
 
@@ -31,7 +31,7 @@ class ImageSource(FileSource):
         super().__init__("an image", self._read_image)
         self._grey, self._max_side = grey, max_side
         if image is None:
-            self._read_image(Path(str(get_sample_data("grace_hopper.jpg", asfileobj=False))))
+            self._read_image(PHOTOGRAPH)
         else:
             self.image = image
 

@@ -19,6 +19,7 @@ from neonbook.reference.depthwise_variants import run_with
 from neonbook.widgets.explorer import Explorer
 from neonbook.widgets.file_source import FileSource
 from neonbook.widgets.stepper import View
+from neonbook.words import counted
 
 _PLANTED = {
     "none": None,
@@ -64,7 +65,7 @@ def first_wrong_value(mismatch: Mismatch) -> View:
         if access.kind == "write"
     ]
     for number, buffer in reversed(writes):
-        for position, lane in enumerate(view.film.flow.made_by(number)):
+        for position, lane in enumerate(view.flow.made_by(number)):
             is_output = lane.buffer == buffer == writes[-1][1]
             if (
                 is_output
@@ -130,7 +131,7 @@ class FileExplorer(ipywidgets.VBox):
         labels = ("{input}, {name:.60}".format_map(facts(layer)) for layer in self.layers)
         self._layer.options = [(f"{i}: {label}", i) for i, label in enumerate(labels)]
         self.explorer.set(layer=0 if self.layers else None)
-        return f"{len(self.layers)} depthwise layers that we can run"
+        return f"{counted(len(self.layers), 'depthwise layer')} that we can run"
 
     def _read_dump(self, role: str, file: Path) -> str:
         self._dumps[role] = dump = read_dump(file)
