@@ -115,7 +115,8 @@ class BufferMap:
     def _row(self, row: RowKey) -> str:
         held, width, height = self._held[row], self._cell_width, self._pitch - 1.5
         label = _row_label(row)
-        drawn = [text(self._margin - 5, height / 2 + 3, label, 9, text_anchor="end", opacity=0.65)]
+        at = (self._margin - 5, height / 2 + 3)
+        drawn = [text(*at, label, 9, text_anchor="end", fill_opacity=0.65)]
         for i in range(self._shown):
             x = round(self._margin + i * width, 1)
             if cell := held.get(self._left + i):

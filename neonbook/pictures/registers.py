@@ -76,7 +76,7 @@ def _labelled(look: Look, width: float) -> str:
 def _face(fills: tuple[str, ...], band: tuple[str, ...], width: float, height: float) -> str:
     inner, band_height = width - (1.5 if width > 9 else 0.5), min(4, height / 6)
     slices = _slices(fills, inner, 0, height) if len(fills) > 1 else ""
-    fill = 'fill-opacity="0"' if slices else f'fill="{fills[0]}"'
+    fill = 'fill="none"' if slices else f'fill="{fills[0]}"'
     face = (
         f'<rect class="face" width="{inner:g}" height="{height:g}" rx="{height / 12:.1f}" {fill}/>'
     )
@@ -86,7 +86,7 @@ def _face(fills: tuple[str, ...], band: tuple[str, ...], width: float, height: f
 def _slices(colours: Sequence[str], width: float, y: float, height: float) -> str:
     step = width / max(len(colours), 1)
     return "".join(
-        f'<path d="M{i * step:.1f} {y:g}H{width:g}v{height:g}H{i * step:.1f}" fill="{colour}"/>'
+        f'<path d="M{i * step:.1f} {y:g}h{step:.1f}v{height:g}H{i * step:.1f}" fill="{colour}"/>'
         for i, colour in enumerate(colours)
     )
 

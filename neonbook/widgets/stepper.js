@@ -164,7 +164,7 @@ class Stepper {
   }
 
   load(film, state) {
-    Object.assign(this, { film, file: null, followed: undefined, layerKeys: [] });
+    Object.assign(this, { film, file: null, followed: undefined });
     this.root.hidden = false;
     this.find("select").replaceChildren(...film.readings.map((way) => new Option(way)));
     const longest = Math.max(1, ...film.files.map(([, lines]) => lines.length));
@@ -209,14 +209,19 @@ class Stepper {
     const lanes = this.find(".nb-lanes");
     const following = state.chosen !== null && state.step <= Math.max(laneOf(film, state.chosen).step, this.chosenAt);
     lanes.classList.toggle("following", following);
-    // Most steps leave memory alone, so only the layers that differ are replaced.
+    // A step changes a row of memory at most, so only the parts that differ are replaced.
     [...lanes.children].forEach((layer, i) => {
-      const piece = film.frames[state.step][i];
-      const key = `${piece} ${state.chosen} ${state.read_as}`;
-      if (this.layerKeys[i] === key) return;
-      this.layerKeys[i] = key;
-      layer.innerHTML = joined(film, piece);
-      for (const mark of layer.querySelectorAll("[data-lane]")) this.decorate(mark);
+      const id = film.frames[state.step][i];
+      const parts = typeof film.pieces[id] === "string" ? [[0, 0, id]] : film.pieces[id];
+      while (layer.children.length > parts.length) layer.lastChild.remove();
+      parts.forEach(([x, y, part], j) => {
+        const group = layer.children[j] ?? layer.appendChild(layer.cloneNode());
+        const key = `${x} ${y} ${part} ${state.chosen} ${state.read_as}`;
+        if (group.drawnFor === key) return;
+        Object.assign(group, { drawnFor: key, innerHTML: joined(film, part) });
+        group.setAttribute("transform", `translate(${x} ${y})`);
+        for (const mark of group.querySelectorAll("[data-lane]")) this.decorate(mark);
+      });
     });
   }
 
