@@ -10,7 +10,8 @@ from pathlib import Path
 @contextmanager
 def writing_to(folder: Path) -> Iterator[None]:
     """Make `folder`, and turn a failure to write inside the block into advice."""
-    installed = (Path(__file__).parents[1], *site.getsitepackages(), site.getusersitepackages())
+    package = str(Path(__file__).parents[1])
+    installed = (package, *site.getsitepackages(), site.getusersitepackages())
     if any(folder.resolve().is_relative_to(Path(place).resolve()) for place in installed):
         raise ValueError(
             f"{str(folder)!r} is among the installed packages, where an upgrade would delete "
