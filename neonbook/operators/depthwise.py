@@ -1,7 +1,9 @@
 """Quantised depthwise convolution: the layer that users build and call."""
 
 import inspect
+import math
 import warnings
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -34,9 +36,8 @@ class _Call(NamedTuple):
     """What a call needs that depends on the input's shape and dtype alone."""
 
     shape: tuple[int, ...]
-    down: tuple[int, ...]  # taps, stride, dilation, padding before, and tile
-    across: tuple[int, ...]
-    packed: Packed
+    repeats: int
+    run: Callable[[Array, Array], None]
 
 
 class DepthwiseConv2D:
@@ -141,13 +142,13 @@ class DepthwiseConv2D:
 
     def __call__(self, x: ArrayLike, out: Array | None = None) -> Array:
         """Convolve `x`, which is uint8 or int8, NHWC or HWC. The result has its dtype."""
-        x = as_array("x", x)
-        module = compiled(self._text)
-        key = module, x.dtype, x.shape
-        shape, down, across, packed = self._calls.get(key) or self._plan_call(*key)
-        x = readable(np.repeat(x, packed.repeats, -1) if packed.repeats > 1 else x, 2)
-        y = writable(out, shape, x.dtype, 2, x)
-        module.run(x, y, down, across, packed)
+        x = x if type(x) is np.ndarray else as_array("x", x)
+        dtype = x.dtype
+        key = compiled(self._text), dtype, x.shape
+        shape, repeats, run = self._calls.get(key) or self._plan_call(*key)
+        x = readable(np.repeat(x, repeats, -1) if repeats > 1 else x, 2)
+        y = writable(out, shape, dtype, 2, x)
+        run(x, y)
         return delivered(y, out)
 
     def replace(self, **changes: Any) -> Self:
@@ -281,7 +282,8 @@ class DepthwiseConv2D:
         )
         if len(self._calls) >= _REMEMBERED_CALLS:
             self._calls.clear()
-        call = self._calls[module, dtype, shape] = _Call(result, down, across, packed)
+        run = module.Call(down, across, packed, math.prod(result)).run
+        call = self._calls[module, dtype, shape] = _Call(result, packed.repeats, run)
         return call
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -45,7 +45,8 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
     for index in np.flatnonzero(scales_down):
         module.prepare(records[index], ROUNDINGS.index(rounding))
 
-    tile = layer.tile or _default_tile(layer, module, groups, band_rows * chunk // strips[-1, 1])
+    most_parts = chunk // int(strips[-1, 1])
+    tile = layer.tile or _default_tile(layer, module, groups, band_rows * most_parts)
     width = reach(*across, tile[1])
     plan = {
         "strips": len(strips),  # runs of channels, each with a record of its own

@@ -129,18 +129,30 @@ def prepare(record: object, rounding: cython.int) -> None:
     prepare_rescale_down(cython.cast(cython.pointer[int32_t], address_of(record)), rounding)
 
 
-def run(x: object, y: object, down: tuple, across: tuple, packed: object) -> None:
-    job = cython.declare(Job)
-    job.layer = Layer(
-        x=image_of(address_of(x), x),
-        y=image_of(address_of(y), y),
-        down=axis_of(down),
-        across=axis_of(across),
-    )
-    job.plan = packed.plan
-    job.strips = cython.cast(cython.pointer[Size], address_of(packed.strips))
-    job.records = cython.cast(Bytes, address_of(packed.records))
-    job.rows = cython.cast(cython.pointer[Size], address_of(packed.rows))
-    units = count_tiles(cython.address(job.layer)) * job.plan.strips
-    nanoseconds = y.size * packed.nanoseconds_per_output
-    parallel_for(run_strips, cython.address(job), units, nanoseconds, packed.scratch_bytes)
+@cython.cclass
+class Call:
+    """A packed layer, ready for inputs of one shape."""
+
+    job: Job
+    strips: object
+    records: object
+    rows: object
+    nanoseconds: cython.double
+    scratch_bytes: Size
+
+    def __init__(self, down: tuple, across: tuple, packed: object, outputs: Size) -> None:
+        job = cython.declare(Job)
+        job.layer.down, job.layer.across, job.plan = axis_of(down), axis_of(across), packed.plan
+        self.job = job
+        self.strips, self.records, self.rows = packed.strips, packed.records, packed.rows
+        self.nanoseconds = outputs * packed.nanoseconds_per_output
+        self.scratch_bytes = packed.scratch_bytes
+
+    def run(self, x: object, y: object) -> None:
+        job: Job = self.job
+        job.layer.x, job.layer.y = image_of(address_of(x), x), image_of(address_of(y), y)
+        job.strips = cython.cast(cython.pointer[Size], address_of(self.strips))
+        job.records = cython.cast(Bytes, address_of(self.records))
+        job.rows = cython.cast(cython.pointer[Size], address_of(self.rows))
+        units = count_tiles(cython.address(job.layer)) * job.plan.strips
+        parallel_for(run_strips, cython.address(job), units, self.nanoseconds, self.scratch_bytes)

@@ -91,14 +91,12 @@ def slide_once(
 @cython.inline
 @cython.nogil
 def slide_along(job: cython.pointer[Job], band: cython.pointer[Band], flip: uint8_t) -> cython.void:
-    rows = cython.declare(Row[3])
-    for k in range(3):
-        rows[k] = input_row(job, band, job.rows[k], k)
     state = cython.declare(Slide)
     slide = cython.address(state)
-    slide.padding = vdupq_n_u8(job.plan.padding_byte ^ flip)
     for k in range(3):
-        slide.rows[k] = rows[k]
+        row: Row = input_row(job, band, job.rows[k], k)
+        slide.rows[k].pixels, slide.rows[k].step = row.pixels, row.step
+    slide.padding = vdupq_n_u8(job.plan.padding_byte ^ flip)
     slide.biases = band.biases
     for tap in range(WEIGHTS):
         slide.weights[tap] = vld1q_s8(band.weights + tap * VECTOR_BYTES)

@@ -178,16 +178,23 @@ def run_tiles(shared: cython.p_void, first: Size, last: Size, scratch: Bytes) ->
             convolve_channels(job, tile, cells, channel, 1, record, weights, inputs)
 
 
-def run(x: object, y: object, down: tuple, across: tuple, packed: object) -> None:
-    job = cython.declare(Job)
-    job.layer = Layer(
-        x=image_of(address_of(x), x),
-        y=image_of(address_of(y), y),
-        down=axis_of(down),
-        across=axis_of(across),
-    )
-    job.plan = packed.plan
-    job.records = cython.cast(Bytes, address_of(packed.records))
-    tiles = count_tiles(cython.address(job.layer))
-    nanoseconds = y.size * packed.nanoseconds_per_output
-    parallel_for(run_tiles, cython.address(job), tiles, nanoseconds, packed.scratch_bytes)
+@cython.cclass
+class Call:
+    """A packed layer, ready for inputs of one shape."""
+
+    job: Job
+    packed: object
+    nanoseconds: cython.double
+
+    def __init__(self, down: tuple, across: tuple, packed: object, outputs: Size) -> None:
+        job = cython.declare(Job)
+        job.layer.down, job.layer.across, job.plan = axis_of(down), axis_of(across), packed.plan
+        self.job, self.packed = job, packed
+        self.nanoseconds = outputs * packed.nanoseconds_per_output
+
+    def run(self, x: object, y: object) -> None:
+        job: Job = self.job
+        job.layer.x, job.layer.y = image_of(address_of(x), x), image_of(address_of(y), y)
+        job.records = cython.cast(Bytes, address_of(self.packed.records))
+        tiles, scratch_bytes = count_tiles(cython.address(job.layer)), self.packed.scratch_bytes
+        parallel_for(run_tiles, cython.address(job), tiles, self.nanoseconds, scratch_bytes)
