@@ -132,7 +132,7 @@ _C_NAMES = {
 }
 _CYTHON = SimpleNamespace(
     **{name: NUMBERS[type_] for type_, names in _C_NAMES.items() for name in names.split()},
-    **dict.fromkeys(("cfunc", "ccall", "inline", "nogil", "typedef"), _unchanged),
+    **dict.fromkeys(("cfunc", "ccall", "cclass", "inline", "nogil", "typedef"), _unchanged),
     address=address,
     bint=Boolean(),
     cast=lambda type_, value: converter(type_)(value),

@@ -46,6 +46,13 @@ class _Conversions(ast.NodeTransformer):
                 node.body.insert(0, ast.copy_location(assignment, parameter))
         return [*self._definitions, node]
 
+    def visit_ClassDef(self, node: ast.ClassDef) -> list[ast.stmt]:
+        # A method cannot see what its class defines, so its conversions move ahead of the class.
+        self.generic_visit(node)
+        definitions: list[ast.stmt] = [s for s in node.body if isinstance(s, ast.Assign)]
+        node.body = [s for s in node.body if s not in definitions]
+        return [*definitions, node]
+
     def visit_Return(self, node: ast.Return) -> ast.stmt:
         self.generic_visit(node)
         if node.value and self._returns:
