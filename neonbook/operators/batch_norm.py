@@ -11,7 +11,6 @@ from neonbook.operators.activations import Activation, activation_bounds
 from neonbook.operators.arrays import Array, check_out
 from neonbook.operators.backends import compiled
 from neonbook.operators.checks import (
-    as_array,
     checked_index,
     one_of,
     real_number,
@@ -124,7 +123,7 @@ def _checked_arrays(
     x: Any, axis: int, mean: Any, var: Any, gamma: Any, beta: Any
 ) -> tuple[Array, int, Statistics]:
     if type(x) is not np.ndarray:
-        x = as_array("x", x)
+        x = _as_floats(x)
     if x.dtype.char not in "ef":
         raise TypeError(f"x must be float16 or float32, not {x.dtype}; try np.float32(x)")
     if x.ndim == 0:
@@ -138,6 +137,16 @@ def _checked_arrays(
         None if beta is None else _statistic("beta", beta, shape),
     )
     return x, axis, statistics
+
+
+def _as_floats(x: Any) -> Array:
+    """A list has no type of its own, so take it as float32 where that changes no value."""
+    array = real_numbers("x", x)
+    if not isinstance(x, list | tuple) or array.dtype == _HALF:
+        return array
+    with np.errstate(over="ignore"):
+        single = array.astype(_SINGLE)
+    return single if np.array_equal(single, array, equal_nan=True) else array
 
 
 def _statistic(name: str, value: Any, shape: tuple[int]) -> Array:

@@ -90,8 +90,8 @@ def checked_index(at: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _scalar(name: str, value: Any, wanted: str) -> Any:
-    if isinstance(value, np.ndarray | np.generic) and value.size == 1:
-        value = value.item()
+    if hasattr(value, "__array__") and (array := as_array(name, value)).size == 1:
+        value = array.item()  # from a NumPy scalar, or an array or tensor of one element
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be {wanted}, not {shown(value)}")
     return value

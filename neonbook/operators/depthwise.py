@@ -17,6 +17,7 @@ from neonbook.operators.arrays import Array, delivered, readable, writable
 from neonbook.operators.backends import compiled
 from neonbook.operators.checks import as_array, checked_index, one_of, whole_number, whole_numbers
 from neonbook.operators.depthwise_packing import Packed
+from neonbook.operators.integers import fits
 from neonbook.operators.quantisation import (
     CODE_TYPES,
     ROUNDINGS,
@@ -118,11 +119,11 @@ class DepthwiseConv2D:
         self.weight_scales = checks.checked_scales(weight_scales, self.channels)
         self.stride, self.dilation = pair("stride", stride), pair("dilation", dilation)
         self.padding = checked_padding(padding)
-        self.depth_multiplier = whole_number("depth_multiplier", depth_multiplier, 1, self.channels)
+        self.depth_multiplier = whole_number("depth_multiplier", depth_multiplier, 1, 2**31)
         if self.channels % self.depth_multiplier:
             raise ValueError(
                 f"depth_multiplier must divide the weights' {self.channels} channels, "
-                f"and {self.depth_multiplier} does not"
+                f"and {self.depth_multiplier} does not; weights are [KH, KW, C*m]"
             )
         bounds = activation_bounds(activation)
         self.activation = activation if isinstance(activation, str | None) else bounds
@@ -142,7 +143,7 @@ class DepthwiseConv2D:
 
     def __call__(self, x: ArrayLike, out: Array | None = None) -> Array:
         """Convolve `x`, which is uint8 or int8, NHWC or HWC. The result has its dtype."""
-        x = x if type(x) is np.ndarray else as_array("x", x)
+        x = x if type(x) is np.ndarray else self._as_codes(x)
         dtype = x.dtype
         key = compiled(self._text), dtype, x.shape
         shape, repeats, run = self._calls.get(key) or self._plan_call(*key)
@@ -189,7 +190,7 @@ class DepthwiseConv2D:
 
         That is the layer's tile (2×2 at most by default), for the element's group of channels.
         """
-        x = as_array("x", x)
+        x = self._as_codes(x)
         shape = self._output_shape(x.dtype, x.shape)
         *image, row, col, channel = checked_index(at, shape)
         before = self.placement(*x.shape[-3:-1]).padding[:2]
@@ -241,10 +242,23 @@ class DepthwiseConv2D:
         # The product of two huge scales can pass float32, though M itself is small.
         return *split_multiplier(real), np.where(np.isinf(narrow), real.astype(np.float32), narrow)
 
-    def _warn_if_it_can_wrap(self) -> None:
+    def _code_types(self) -> tuple[np.dtype[Any], ...]:
         candidates = CODE_TYPES if self.dtype is None else (self.dtype,)
+        return checks.code_types_for(self.input_quant, self.output_quant, candidates)
+
+    def _as_codes(self, x: ArrayLike) -> Array:
+        """A list has no type of its own, so give it the only one that suits it and the layer."""
+        array = as_array("x", x)
+        if isinstance(x, list | tuple) and array.dtype == np.int64:
+            ends = array.min(initial=0), array.max(initial=0)
+            suitable = [dtype for dtype in self._code_types() if fits(dtype, *ends)]
+            if len(suitable) == 1:
+                return array.astype(suitable[0])
+        return array
+
+    def _warn_if_it_can_wrap(self) -> None:
         wraps = np.zeros(self.channels, bool)
-        for dtype in checks.code_types_for(self.input_quant, self.output_quant, candidates):
+        for dtype in self._code_types():
             least, greatest = self.accumulator_range(dtype)
             wraps |= (least < -(2**31)) | (greatest >= 2**31)
         if wraps.any():
@@ -259,10 +273,13 @@ class DepthwiseConv2D:
 
     def _output_shape(self, dtype: np.dtype[Any], shape: tuple[int, ...]) -> tuple[int, ...]:
         if dtype not in CODE_TYPES:
-            raise TypeError(
-                f"x must be uint8 or int8 codes, not {dtype}; "
-                "layer.input_quant.quantise(x, np.uint8) makes them from real numbers"
+            advice = (
+                "say which, with np.uint8(x) or np.int8(x), as the result saturates to that type"
+                if dtype.kind in "iu"
+                else f"layer.input_quant.quantise(x, np.{self._code_types()[0]}) makes them "
+                "from real numbers"
             )
+            raise TypeError(f"x must be uint8 or int8 codes, not {dtype}; {advice}")
         checks.code_types_for(self.input_quant, self.output_quant, (dtype,))
         channels = self.channels // self.depth_multiplier
         if len(shape) not in (3, 4) or shape[-1] != channels:

@@ -61,7 +61,9 @@ def checked_scales(weight_scales: ArrayLike, channels: int) -> NDArray[np.float3
         scales = given.astype(np.float32)
     wrong = ~np.isfinite(scales) | (given < 0)
     if wrong.any():
-        raise ValueError(f"weight_scales must be finite and not negative, not {given[wrong][0]}")
+        raise ValueError(
+            f"weight_scales must be finite as float32 and not negative, not {given[wrong][0]}"
+        )
     return per_channel("weight_scales", scales, channels)
 
 

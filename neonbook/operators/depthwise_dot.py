@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 BLOCK = 16  # bytes in a NEON register; a table lookup keeps to its own block
 SCRATCH_BYTES = 24 * 1024  # of the first-level cache, for a band's zipped rows and sums
 TILE_ROWS = 64
+MAX_TILE_SPAN = 2**14  # input columns that a tile strides over; each takes scratch
 ZIP_COST = 5  # zipping a lane, in dot products
 
 
@@ -47,6 +48,7 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
 
     most_parts = chunk // int(strips[-1, 1])
     tile = layer.tile or _default_tile(layer, module, groups, band_rows * most_parts)
+    tile = tile[0], min(tile[1], MAX_TILE_SPAN // layer.stride[1])
     width = reach(*across, tile[1])
     plan = {
         "strips": len(strips),  # runs of channels, each with a record of its own

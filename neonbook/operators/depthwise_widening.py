@@ -1,18 +1,21 @@
 """Pack a layer for the widening kernel, `neonbook_ext/kernels/depthwise_widening.py`."""
 
+from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neonbook.operators.depthwise_packing import Packed, kernel_rescale
+from neonbook.operators.integers import ceil_div
 from neonbook.operators.quantisation import ROUNDINGS
-from neonbook.operators.window import reach
+from neonbook.operators.window import Pair, reach
 
 if TYPE_CHECKING:
     from neonbook.operators.depthwise import DepthwiseConv2D
 
 GROUP = 8  # channels in a record
+MAX_CELLS = 2**24  # under one tile; each takes 24 bytes of scratch
 
 
 def record_channels(channels: int) -> list[slice]:
@@ -34,7 +37,7 @@ def records(
 
 
 def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
-    tile = layer.tile or (2, 2)
+    tile = _fitting_tile(layer)
     # The kernel subtracts zero points as uint8; flipping the top bit of an int8 adds 128.
     input_flip = 128 if dtype == np.int8 else 0
     weight_flip = 128 if layer.weights.dtype == np.int8 else 0
@@ -52,13 +55,29 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
         "high": high,
     }
     taps = layer.weights.size // layer.channels
-    rows, cols = map(reach, layer.kernel_size, layer.stride, layer.dilation, tile)
     return Packed(
         tile,
         plan,
         records(layer, *kernel_rescale(layer)),
         # A register for each tap, a register and a pointer for each cell, and a padding pixel.
-        scratch_bytes=16 * taps + 24 * rows * cols + layer.channels,
+        scratch_bytes=16 * taps + 24 * _cells(layer, tile) + layer.channels,
         nanoseconds_per_output=0.2 * taps,
         repeats=layer.depth_multiplier,
     )
+
+
+def _cells(layer: "DepthwiseConv2D", tile: Pair) -> int:
+    return prod(map(reach, layer.kernel_size, layer.stride, layer.dilation, tile))
+
+
+def _fitting_tile(layer: "DepthwiseConv2D") -> Pair:
+    """Halve the tile until its cells fit: the kernel loads even those that a stride skips."""
+    if (window := _cells(layer, (1, 1))) > MAX_CELLS:
+        raise ValueError(
+            f'kernel "widening" loads every cell under a window, {MAX_CELLS:,} at most, and '
+            f'dilation {layer.dilation} makes {window:,}; use "dot"'
+        )
+    tile = layer.tile or (2, 2)
+    while _cells(layer, tile) > MAX_CELLS:
+        tile = ceil_div(tile[0], 2), ceil_div(tile[1], 2)
+    return tile

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from neonbook.operators.checks import one_of, shown, whole_number
+from neonbook.operators.checks import shown, whole_number
 from neonbook.operators.integers import ceil_div
 
 Pair = tuple[int, int]
@@ -28,8 +28,8 @@ def pair(name: str, value: Any, most: Pair = (MAX_STEP, MAX_STEP)) -> Pair:
 
 
 def checked_padding(padding: Any) -> Padding:
-    if isinstance(padding, str):
-        return one_of("padding", padding, ("same", "valid"))
+    if isinstance(padding, str) and padding in ("same", "valid"):
+        return padding
     if len(_items(padding)) != 4:
         raise ValueError(
             f"padding must be 'same', 'valid' or (top, left, bottom, right), not {shown(padding)}"

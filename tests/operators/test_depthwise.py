@@ -283,3 +283,15 @@ def test_a_bad_call_leaves_out_alone(x, message):
     ):
         layer_of(np.ones((3, 3, 4)), input_quant=nb.Quant(1, 200))(x, out=out)
     assert (out == 7).all()
+
+
+def test_a_huge_tile_and_stride_need_no_huge_scratch(kernel):
+    layer = layer_of([[[2]]], stride=4096, tile=(64, 4096), kernel=kernel)
+    assert layer(np.int8([[[21]]])).item() == 42
+
+
+def test_the_widening_kernel_refuses_a_window_that_would_fill_memory():
+    layer, x = layer_of(np.ones((9, 9, 1)), dilation=4096), np.int8([[[21]]])
+    assert layer(x).item() == 21
+    with pytest.raises(ValueError, match=r'dilation .* use "dot"'):
+        layer.replace(kernel="widening")(x)
