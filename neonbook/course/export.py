@@ -1,7 +1,6 @@
 """Run lessons afresh, and save them as pages that need no kernel and no network."""
 
 import os
-import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -9,14 +8,13 @@ from hashlib import sha256
 from pathlib import Path
 
 import nbformat
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbconvert.filters import strip_ansi
 
 from neonbook.course import pages
 from neonbook.course.folders import write_whole, writing_to
+from neonbook.course.kernel import fresh_kernel
 from neonbook.course.notebooks import shipped_notebooks
 from neonbook.inputs.paths import existing_file
 
@@ -60,11 +58,7 @@ def _read(path: Path) -> pages.Lesson:
 
 def _run(lesson: pages.Lesson, place: Path) -> None:
     client = NotebookClient(lesson.notebook, timeout=_CELL_SECONDS, coalesce_streams=True)
-    # With no folder to search, the only kernel is this Python's, whatever the notebook names.
-    client.km = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    environment = os.environ | {"NEONBOOK_STATIC": "1"}
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with client.setup_kernel(cwd=place, env=environment, **quiet):
+    with fresh_kernel(client, place, {"NEONBOOK_STATIC": "1"}):
         for index, cell in enumerate(lesson.notebook.cells):
             try:
                 client.execute_cell(cell, index)

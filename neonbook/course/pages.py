@@ -17,6 +17,8 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import CLexer
 
+from neonbook.pictures.document import document
+
 INDEX = "index.html"
 _COURSE = "neonbook: learn Arm NEON"
 _NOTICE = (
@@ -135,8 +137,4 @@ def _document(title: str, body: str) -> str:
     for scheme, name in _CODE_STYLES.items():
         rules = HtmlFormatter(style=name).get_token_style_defs(".highlight")
         style += f"@media (prefers-color-scheme: {scheme}) {{{''.join(rules)}}}"
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(title)}</title><style>{style}</style></head><body>{body}</body></html>\n"
-    )
+    return document(title, style, body)

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import re
 import subprocess
 import tempfile
@@ -10,12 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat.v4 import new_code_cell, new_notebook
 
+from neonbook.course.kernel import fresh_kernel
 from neonbook.exercises.ladder import NAMES
 from neonbook.exercises.results import VARIABLE, read_results
 
@@ -119,13 +117,10 @@ def _run(
         log=_SILENT,
         on_cell_error=lambda cell_index, **_: errors.append(numbers[cell_index]),
     )
-    # With no folder to search, the only kernel is this Python's, whatever the notebook names.
-    client.km = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client.reset_execution_trackers()
-    environment = os.environ | {VARIABLE: str(results), "PYTHONDONTWRITEBYTECODE": "1"}
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    variables = {VARIABLE: str(results), "PYTHONDONTWRITEBYTECODE": "1"}
     stopped_at, notes = None, []
-    with client.setup_kernel(cwd=work, env=environment, **quiet):
+    with fresh_kernel(client, work, variables):
         kernels.add(client.km)
         for index, number in enumerate(numbers):
             try:

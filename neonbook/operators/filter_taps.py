@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from neonbook.operators.integers import fits
+
 SIDES = (1, 3, 5, 7, 9)
 BORDERS = ("replicate", "constant", "reflect101", "undefined")
 PIXEL_RANGE = (0, 255)
@@ -45,7 +47,7 @@ def intermediate_dtype(row: ArrayLike) -> np.dtype[Any]:
     """
     low, high = sum_range(row)
     for dtype in (np.uint16, np.int16):
-        if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
+        if fits(dtype, low, high):
             return np.dtype(dtype)
     return np.dtype(np.int32)
 

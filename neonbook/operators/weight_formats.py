@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neonbook.operators.arrays import Array
-from neonbook.operators.checks import checked_index, one_of, shown, whole_number
+from neonbook.operators.checks import checked_index, one_of, shown, true_or_false, whole_number
+from neonbook.operators.integers import ceil_div
 from neonbook.operators.moves import movable
 from neonbook.operators.tiles import around
 
@@ -40,23 +41,22 @@ def _remembered_layout(name: str, shape: Shape, format: str) -> Layout:
     if len(shape) < 1 + (block_by > 1):
         raise ValueError(f"{name} must have the axes [O, ..., I] for {format}, not {shape}")
     rows = shape[0]
-    blocks = -(-rows // interleave_by)
+    blocks = ceil_div(rows, interleave_by)
     if block_by == 1:
         packed = (blocks, *shape[1:], interleave_by)
         return packed, (rows, 1, prod(shape[1:]), interleave_by, 1, False)
     groups, columns = shape[1:-1], shape[-1]
-    packed = (blocks, *groups, -(-columns // block_by), interleave_by, block_by)
+    packed = (blocks, *groups, ceil_div(columns, block_by), interleave_by, block_by)
     return packed, (rows, prod(groups), columns, interleave_by, block_by, False)
 
 
 def matrix_layout(shape: Shape, interleave_by: Any, block_by: Any, transposed: Any) -> Layout:
     interleave_by = whole_number("interleave_by", interleave_by, 1, LARGEST_FACTOR)
     block_by = whole_number("block_by", block_by, 1, LARGEST_FACTOR)
-    if not isinstance(transposed, bool | np.bool_):
-        raise TypeError(f"transposed must be True or False, not {shown(transposed)}")
+    transposed = true_or_false("transposed", transposed)
     rows, columns = shape[::-1] if transposed else shape
-    packed = (-(-rows // interleave_by), -(-columns // block_by), interleave_by, block_by)
-    return packed, (rows, 1, columns, interleave_by, block_by, bool(transposed))
+    packed = (ceil_div(rows, interleave_by), ceil_div(columns, block_by), interleave_by, block_by)
+    return packed, (rows, 1, columns, interleave_by, block_by, transposed)
 
 
 def packed_matrix_layout(value: ArrayLike, shape: Any, transposed: Any) -> tuple[Shape, Layout]:

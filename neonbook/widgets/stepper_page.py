@@ -10,6 +10,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import CLexer, GasLexer, PythonLexer
 
+from neonbook.pictures.document import document
 from neonbook.pictures.film import Film
 from neonbook.pictures.readings import READINGS
 from neonbook.pictures.svg import escape
@@ -65,10 +66,9 @@ def fragment(film: bytes, state: dict[str, object], fallback: str) -> str:
 
 def page(title: str, body: str) -> str:
     """Return a whole HTML document, which follows the system's light or dark theme."""
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(title)}</title><style>:root {{ color-scheme: light dark; }}"
-        "body { max-width: 1000px; margin: 1em auto; padding: 0 1em; font-family: system-ui, "
-        f"sans-serif; }}</style></head><body><h2>{escape(title)}</h2>{body}</body></html>\n"
+    style = (
+        ":root { color-scheme: light dark; }"
+        "body { max-width: 1000px; margin: 1em auto; padding: 0 1em; "
+        "font-family: system-ui, sans-serif; }"
     )
+    return document(title, style, f"<h2>{escape(title)}</h2>{body}")

@@ -1,7 +1,6 @@
 """A control that holds a filter's taps: chosen from presets, typed into a grid, or pasted."""
 
 from collections.abc import Callable
-from html import escape
 from math import comb
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from neonbook.operators.arrays import Array
 from neonbook.operators.filter_calls import frozen
 from neonbook.operators.filter_taps import SIDES
 from neonbook.pictures import palette
+from neonbook.pictures.svg import escape
 from neonbook.widgets.explorer import control
 
 _OWN = "your own"
@@ -131,7 +131,7 @@ class TapsEditor(widgets.HBox):
                 frozen("the taps", taps, 2)  # checks their shape
                 self.value = taps.tolist()
         except ValueError as error:
-            self.status.value = f'<span role="status">⚠ {escape(str(error))}</span>'
+            self.status.value = f'<span role="status">⚠ {escape(error)}</span>'
 
     def _follow(self, _change: object) -> None:
         """Make the grid and the buttons show `value`, whichever of them set it."""

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.cases.filters import random_scale, random_taps
+from support.cases.filters import noise, random_scale, random_taps
 
 import neonbook as nb
 from neonbook.operators.filter_taps import BORDERS
@@ -16,10 +16,6 @@ CALLS = {
     "uint16 row": (nb.horizontal_pass, [1, 255, 1]),
     "int32 row": (nb.horizontal_pass, [1, 2000, -1]),
 }
-
-
-def noise(shape):
-    return np.random.default_rng(0).integers(0, 256, shape, np.uint8)
 
 
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)

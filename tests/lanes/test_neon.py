@@ -6,6 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
+from support.layouts import read_only
 
 from neonbook import neon
 from neonbook_ext.bindings.generate import type_stubs
@@ -17,11 +18,6 @@ BYTES = neon.uint8x16_t(range(16))
 
 def ints(count=8):
     return np.arange(count, dtype=np.int32)
-
-
-def read_only(array):
-    array.flags.writeable = False
-    return array
 
 
 def test_a_slice_is_a_pointer_and_asarray_gives_the_lanes():

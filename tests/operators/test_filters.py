@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from support.cases.filters import check_random_case
+from support.cases.filters import check_random_case, noise
 from support.golden import golden_cases
 from support.guards import SIDES as GUARDED_SIDES
 from support.guards import guarded
@@ -18,10 +18,6 @@ from neonbook.reference import filters as reference
 
 BROKEN = {"rectangle_scale0", "false_separable", "narrow_intermediate"}
 SOBEL = np.outer([1, 2, 1], [-1, 0, 1])
-
-
-def noise(shape, seed=0):
-    return np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
 
 
 def golden_calls(skipped):

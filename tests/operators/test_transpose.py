@@ -6,6 +6,7 @@ import pytest
 from support.cases.transpose import assert_same_bits, check_random_case, random_bits
 from support.golden import golden_cases
 from support.guards import SIDES, guarded
+from support.layouts import read_only
 
 import neonbook as nb
 
@@ -102,11 +103,6 @@ def test_no_large_temporary(order):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < a.nbytes / 10
-
-
-def read_only(array):
-    array.flags.writeable = False
-    return array
 
 
 @pytest.mark.parametrize(

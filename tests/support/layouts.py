@@ -4,6 +4,11 @@ import numpy as np
 from support.guards import SIDES, guarded
 
 
+def read_only(array):
+    array.flags.writeable = False
+    return array
+
+
 def awkward(array, rng):
     """A writable copy of `array` in a layout drawn at random."""
     choice = rng.integers(8)

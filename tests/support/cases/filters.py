@@ -8,6 +8,10 @@ from neonbook.operators.filter_taps import BORDERS, SIDES
 from neonbook.reference import filters as reference
 
 
+def noise(shape, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
+
+
 def random_taps(rng, shape):
     """Taps on either side of each limit that decides a route."""
     limit = rng.choice([1, 2, 4, 16, 64, 65, 128, 129, 300, 8128, 8129, 32640, 32768])
