@@ -115,7 +115,8 @@ def _read(name: str) -> Exercise:
     title, _, task = (module.__doc__ or "").strip().partition("\n\n")
     defined = {key.lower(): value for key, value in vars(module).items()}
     fields = {key: defined[key] for key in Exercise.__annotations__ if key in defined}
-    return Exercise(name, title.rstrip("."), task, **fields)
+    # Unwrapped, or a line that happens to begin "1." would start a Markdown list.
+    return Exercise(name, title.rstrip("."), re.sub(r"(?<=.)\n(?=\S)", " ", task), **fields)
 
 
 _compiled = cache(compile_c)

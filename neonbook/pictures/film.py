@@ -120,7 +120,7 @@ def _heading(call: str, name: str, has_registers: bool) -> str:
     call = call if len(call) <= most else call[: most - 1] + "…"
     return (
         f'<text y="16" font-size="{size}"><tspan font-weight="bold">{escape(call)}</tspan>'
-        f'<tspan dx="14" font-size="12.5" font-family="{SANS}" fill-opacity=".75">'
+        f'<tspan dx="14" font-size="12.5" font-family="{SANS}" fill-opacity=".85">'
         f"{escape(purpose)}</tspan></text>"
     )
 

@@ -10,10 +10,11 @@ from neonbook.pictures.svg import text
 
 _MOST_ROWS = 16
 _MOST_COLUMNS = 32
-_MOST_ABREAST = 4
+_MOST_ABREAST = 5
 _MOST_MAPS = 8  # further buffers take turns in the same places
 _GAP = 22
 _TITLE = 20
+_HEIGHT = 152  # that a map keeps to, unless its values need more
 
 RowKey = tuple[int, ...]
 
@@ -50,11 +51,13 @@ class BufferMap:
         self._shown = min(len(self._columns), _MOST_COLUMNS)
         self._margin = 5.5 * max(len(_row_label(row)) for row in self._rows) + 6
         self._cell_width = min(46, round((width - self._margin) / self._shown, 1))
-        self._pitch = min(19, max(13, 152 // len(self._rows)))
+        self._pitch = min(19, max(13, _HEIGHT // len(self._rows)))
         font = fitted(
             max(len(painter.value(c)) for c in cells), self._cell_width, min(self._pitch - 4, 12)
         )
         self._font, self._room = font if font >= 5.5 else 0, width
+        if not self._font:  # cells that show no value can be flatter
+            self._pitch = min(self._pitch, _HEIGHT // min(len(self._rows), _MOST_ROWS))
         self._top, self._left = 0, self._columns.start
         self._drawn: dict[RowKey, str] = {}
         self.height = _TITLE + self._pitch * min(len(self._rows), _MOST_ROWS)
@@ -81,8 +84,10 @@ class BufferMap:
                     self._drawn.pop(row, None)
         (_, row, _), columns = next(iter(runs.items()))
         if not 0 <= self._number_of[row] - self._top < _MOST_ROWS:
-            page = self._number_of[row] // _MOST_ROWS * _MOST_ROWS
-            self._top = max(0, min(page, len(self._rows) - _MOST_ROWS))
+            # By half a page, so that the rows just used stay in sight.
+            half = _MOST_ROWS // 2
+            top = (self._number_of[row] // half - 1) * half
+            self._top = max(0, min(top, len(self._rows) - _MOST_ROWS))
         if columns[0] < self._left or columns[-1] >= self._left + self._shown:
             left = min(columns[0], self._columns.stop - self._shown)
             if left != self._left:

@@ -46,11 +46,15 @@ class Origins:
         self._flow = flow
         self._bytes: list[tuple[Origin, ...]] = []
         self._looks: dict[tuple[Origin, ...], Look] = {}
-        self._rows: dict[object, int] = {}
         # A flat buffer has no rows. Alone, each load of it stands for one; else it has one colour.
         loads = [t for step in flow.transfers for t in step if t.kind == "read"]
         flat = all(sum(n > 1 for n in flow.buffers[t.buffer].shape) < 2 for t in loads)
         self._load_of = {c.id: (t.buffer, t.first) for t in loads[::-1] if flat for c in t.cells}
+        # Images and matrices choose first, from the top, whatever the order of the loads.
+        firsts = [t.cells[0] for t in loads if t.cells and not flat]
+        rows = {self._row_of(cell) for cell in firsts if cell.step < 0 and cell.parts == ()}
+        ordered = sorted(row for row in rows if None not in row)
+        self._rows: dict[object, int] = {row: number for number, row in enumerate(ordered)}
         for lane in flow.lanes:
             self._bytes.append(self._trace_back(lane))
 
@@ -78,9 +82,9 @@ class Origins:
             return (origins + (CONSTANT,) * size)[:size]
         return (_mixture(frozenset(origins)),) * size
 
-    def _row_of(self, lane: Lane) -> object:
+    def _row_of(self, lane: Lane) -> tuple[int | None, int | None]:
         if lane.buffer is None:
-            return lane.id - lane.index[0]
+            return None, lane.id - lane.index[0]
         shape = self._flow.buffers[lane.buffer].shape
         axes = [i for i, extent in zip(lane.index, shape, strict=False) if extent > 1]
         return self._load_of.get(lane.id) or (lane.buffer, axes[0] if len(axes) > 1 else None)

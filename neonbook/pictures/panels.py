@@ -1,7 +1,6 @@
 """Pictures quick enough to redraw under a moving slider: images, grids, tables and notes."""
 
 import base64
-import io
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from neonbook.pictures import palette
-from neonbook.pictures.svg import CHARACTER_WIDTH, SANS, Picture, escape, moved, text
+from neonbook.pictures.svg import CHARACTER_WIDTH, SANS, Picture, encoded, escape, moved, text
 
 # (row, column, rows, columns, colour): a rectangle of cells or pixels to outline.
 Box = tuple[float, float, float, float, str]
@@ -48,12 +47,11 @@ def captioned(picture: Picture, caption: str) -> Picture:
 
 def embedded(bitmap: Image.Image, width: float, height: float, kind: str = "png") -> str:
     """Return an SVG element that holds `bitmap`. An enlarged one keeps its square pixels."""
-    file = io.BytesIO()
-    bitmap.save(file, kind, compress_level=1)
+    file = base64.b64encode(encoded(bitmap, kind, compress_level=1)).decode()
     blocky = ' style="image-rendering:pixelated"' if width >= 2 * bitmap.width else ""
     return (
         f'<image width="{width:g}" height="{height:g}" preserveAspectRatio="none"{blocky} '
-        f'href="data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"/>'
+        f'href="data:image/{kind};base64,{file}"/>'
     )
 
 

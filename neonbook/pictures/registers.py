@@ -45,9 +45,10 @@ class LanePainter:
     def cell(self, lane: Lane, x: float, width: float, height: float, font: float) -> str:
         """Draw a lane with no label, and with no value either if `font` is 0."""
         look = self.origins.look(lane)
-        value = _value(self.value(lane), width, height / 2 + 0.35 * font, font) if font else ""
-        face = _face(look.fills, look.band, width, height)
-        return f'<g data-lane="{lane.id}" transform="translate({x})">{face}{value}</g>'
+        value = _value(self.value(lane), width, height / 2 + 0.35 * font, font, x) if font else ""
+        # No transform: a browser pays for each one at every repaint, and cells are many.
+        face = _face(look.fills, look.band, width, height, x)
+        return f'<g data-lane="{lane.id}">{face}{value}</g>'
 
     def row(self, lanes: Sequence[Lane], byte_width: float = BYTE_WIDTH, pitch: float = 0) -> str:
         """Draw lanes from left to right, lane 0 first: side by side, or `pitch` apart."""
@@ -72,29 +73,30 @@ def _labelled(look: Look, width: float) -> str:
     return face
 
 
-@lru_cache(maxsize=1024)
-def _face(fills: tuple[str, ...], band: tuple[str, ...], width: float, height: float) -> str:
+@lru_cache(maxsize=4096)
+def _face(
+    fills: tuple[str, ...], band: tuple[str, ...], width: float, height: float, x: float = 0
+) -> str:
     inner, band_height = width - (1.5 if width > 9 else 0.5), min(4, height / 6)
-    slices = _slices(fills, inner, 0, height) if len(fills) > 1 else ""
+    slices = _slices(fills, inner, x, 0, height) if len(fills) > 1 else ""
     fill = 'fill="none"' if slices else f'fill="{fills[0]}"'
-    face = (
-        f'<rect class="face" width="{inner:g}" height="{height:g}" rx="{height / 12:.1f}" {fill}/>'
-    )
-    return slices + face + _slices(band * (width > 20), inner, height - band_height, band_height)
+    box = f'x="{x:g}" width="{inner:g}" height="{height:g}" rx="{height / 12:.1f}"'
+    face = f'<rect class="face" {box} {fill}/>'
+    return slices + face + _slices(band * (width > 20), inner, x, height - band_height, band_height)
 
 
-def _slices(colours: Sequence[str], width: float, y: float, height: float) -> str:
+def _slices(colours: Sequence[str], width: float, x: float, y: float, height: float) -> str:
     step = width / max(len(colours), 1)
     return "".join(
-        f'<path d="M{i * step:.1f} {y:g}h{step:.1f}v{height:g}H{i * step:.1f}" fill="{colour}"/>'
+        f'<path d="M{x + i * step:.1f} {y:g}h{step:.1f}v{height:g}h-{step:.1f}" fill="{colour}"/>'
         for i, colour in enumerate(colours)
     )
 
 
 @lru_cache(maxsize=4096)
-def _value(value: str, width: float, y: float, largest: float) -> str:
+def _value(value: str, width: float, y: float, largest: float, x: float = 0) -> str:
     position = (
-        f'x="{width / 2 - 0.75:g}" y="{y:g}" font-size="{fitted(len(value), width, largest)}"'
+        f'x="{x + width / 2 - 0.75:g}" y="{y:g}" font-size="{fitted(len(value), width, largest)}"'
     )
     return f'<text class="value" {position} data-room="{width:g} {largest:g}">{value}</text>'
 
@@ -111,7 +113,7 @@ def heading(name: str, kind: str, x: float = 0, y: float = 0, anchor: str = "sta
     bold = f'<tspan font-weight="bold">{escape(name[:32])}</tspan>' if name else ""
     return (
         f'<text x="{x:g}" y="{y:g}" font-size="12" text-anchor="{anchor}">'
-        f'{bold}<tspan dx="{7 * bool(name and kind)}" font-size="11" fill-opacity=".7">'
+        f'{bold}<tspan dx="{7 * bool(name and kind)}" font-size="11" fill-opacity=".85">'
         f"{escape(kind)}</tspan></text>"
     )
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import resvg_py
 from matplotlib import get_data_path
 from PIL import Image
@@ -26,7 +27,8 @@ _FONTS = [
 ]
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SMALL_AREA = 150_000  # a larger picture is stored less finely, to keep notebooks small
-_LARGEST_PNG = 80_000  # bytes; above it a bitmap is a photograph, which JPEG stores better
+_FILLS = 40  # colours that a stored picture keeps exactly
+_LARGEST_PNG = 80_000  # bytes; above it a bitmap is a photograph, which JPEG may store better
 
 
 def escape(value: object) -> str:
@@ -106,16 +108,35 @@ class Picture:
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         # A bitmap is the one form that both GitHub and an untrusted notebook show.
         zoom = 2 if self.width * self.height < _SMALL_AREA else 1.5
-        has_bitmap = "<image " in self.body
-        image, file, kind = Image.open(io.BytesIO(self.png(zoom))), io.BytesIO(), "png"
-        image.quantize(256 if has_bitmap else 64).save(file, kind)
-        if has_bitmap and file.tell() > _LARGEST_PNG:
-            file, kind = io.BytesIO(), "jpeg"
-            paper = Image.new("RGBA", image.size, "white")
-            Image.alpha_composite(paper, image).convert("RGB").save(file, kind, quality=60)
+        image = Image.open(io.BytesIO(self.png(zoom)))
+        forms = {"png": encoded(_with_palette(image))}
+        if "<image " in self.body and len(forms["png"]) > _LARGEST_PNG:
+            paper = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+            forms["jpeg"] = encoded(paper.convert("RGB"), "jpeg", quality=60)
+        kind = min(forms, key=lambda kind: len(forms[kind]))
         mime = f"image/{kind}"
-        data = {"text/plain": repr(self), mime: file.getvalue()}
+        data = {"text/plain": repr(self), mime: forms[kind]}
         return data, {mime: {"width": round(self.width), "alt": self.alt}}
+
+
+def encoded(image: Image.Image, kind: str = "png", **options: Any) -> bytes:
+    """Return a bitmap as the bytes of a file."""
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def _with_palette(image: Image.Image) -> Image.Image:
+    """Reduce an RGBA image to a palette. Quantising alone would merge fills that must differ."""
+    pixels = np.asarray(image).view(np.uint32)[..., 0]
+    colours, counts = np.unique(pixels[::3, ::3], return_counts=True)
+    fills = np.sort(colours[np.argsort(counts, kind="stable")[-_FILLS:]])
+    nearest = np.searchsorted(fills[:-1], pixels).astype(np.uint8)
+    rest = image.quantize(256 - _FILLS)
+    indices = np.where(fills[nearest] == pixels, nearest, np.asarray(rest) + len(fills))
+    reduced = Image.fromarray(indices.astype(np.uint8))
+    reduced.putpalette(fills.tobytes() + bytes(rest.getpalette("RGBA") or ()), "RGBA")
+    return reduced
 
 
 def beside(pictures: Iterable[Picture], gap: float = 16) -> Picture:

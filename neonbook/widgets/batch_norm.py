@@ -58,7 +58,7 @@ def curve_explorer() -> Explorer:
         epsilon=control("epsilon", _EPSILONS, 1e-5),
         gamma=control("gamma", (-2, -1, 0, 0.5, 1, 2, 4), 2),
         beta=control("beta", range(-4, 5), 0),
-        activation={"(low, high)": "bounds", "relu": "relu", "relu6": "relu6", "None": None},
+        activation={"(low, high)": "bounds", "relu": "relu", "relu6": "relu6", "none": None},
         low=control("low", range(-6, 7), -2),
         high=control("high", range(-6, 7), 4),
     )

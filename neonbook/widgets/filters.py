@@ -149,7 +149,7 @@ def intermediate_explorer() -> Explorer:
         rows = [[k.dtype, "safe" if k.min <= low and high <= k.max else "may wrap"] for k in kinds]
         chosen = [k.dtype for k in kinds].index(forced.dtype)
         yield [
-            panels.image(sep_filter2d(image, taps, col, scale=scale), "sep_filter2d"),
+            panels.image(sep_filter2d(image, taps, col, scale=scale), "The right answer"),
             panels.image(vertical_pass(forced, col, scale=scale), f"Through {intermediate}"),
             panels.table(["type", "verdict"], rows, f"Sums: {low:,} to {high:,}", marked=[chosen]),
         ]

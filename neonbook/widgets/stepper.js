@@ -2,6 +2,7 @@
 
 const PLAY_INTERVAL = 700; // milliseconds
 const REST = 120; // so long with no input, and the reader has stopped
+const SMALLEST_SCALE = 0.8; // to which a picture shrinks in a short window
 const icon = (path) => `<svg viewBox="0 0 12 12" aria-hidden="true"><path d="${path}"/></svg>`;
 const PLAY = icon("M2 0l10 6-10 6z");
 const PAUSE = icon("M1 0h4v12H1zM7 0h4v12H7z");
@@ -172,6 +173,8 @@ class Stepper {
     this.find("input").max = film.steps.length - 1;
     const layers = film.tops.slice(0, -1).map((y) => `<g transform="translate(0 ${y})"></g>`);
     this.find(".screen").innerHTML = film.screen.join(`<g class="nb-lanes">${layers.join("")}</g>`);
+    const picture = this.find(".screen > svg");
+    picture.style.minHeight = `${SMALLEST_SCALE * picture.viewBox.baseVal.height}px`;
     for (const bar of this.root.querySelectorAll(".bar, .code")) bar.hidden = !film.steps.length;
     this.root.classList.toggle("single", film.steps.length === 1);
     if (!film.steps.length) this.find(".screen").replaceChildren(element("p", `${film.title} called no intrinsics.`));
@@ -298,7 +301,7 @@ class Stepper {
   }
 
   describe(lane, lanes) {
-    const ways = this.film.readings.slice(1).filter((way) => way !== "float" || lane.hex.length > 2);
+    const ways = this.film.readings.slice(1).filter((way) => way !== "float");
     const own = reading(lane, "own type");
     const others = ways.filter((way) => reading(lane, way) !== own);
     const values = others.map((way) => ` · ${way.replace("31", 4 * lane.hex.length - 1)} ${reading(lane, way)}`);
@@ -408,14 +411,17 @@ function render({ model, el }) {
     if (loading !== mine) return;
     loading = null;
     stepper.load(film, state());
+    catchUp();
+  }
+  function catchUp() {
+    clearTimeout(rest);
+    if (loading) return;
+    stepper.root.classList.toggle("stale", model.get("behind") > 0);
+    const dragging = document.querySelector(".noUi-active"); // a slider's handle is held
+    if (model.get("behind")) rest = setTimeout(() => model.send("draw"), dragging ? REST : 0);
   }
   model.on("change:film", load);
-  model.on("msg:custom", (news) => {
-    clearTimeout(rest);
-    stepper.root.classList.toggle("stale", news === "stale");
-    const dragging = document.querySelector(".noUi-active"); // a slider's handle is held
-    if (news === "stale") rest = setTimeout(() => model.send("draw"), dragging ? REST : 0);
-  });
+  model.on("change:behind", () => queueMicrotask(catchUp)); // after any film in the same message
   for (const name of names) model.on(`change:${name}`, () => sending || loading || stepper.show(state()));
   load();
   return () => (clearTimeout(pause), clearTimeout(rest), stepper.close());

@@ -152,6 +152,8 @@ class Stepper(anywidget.AnyWidget):
     step = traitlets.Int(0).tag(sync=True)
     chosen = traitlets.Int(None, allow_none=True).tag(sync=True)  # an index into `Flow.lanes`
     read_as = traitlets.Enum(READINGS, READINGS[0]).tag(sync=True)
+    # Views put off since the film was drawn. As state, it reaches a stepper that appears later.
+    behind = traitlets.Int(0).tag(sync=True)
 
     @collector_paused()
     def __init__(self, trace: Trace | View, *args: Any, **kwargs: Any) -> None:
@@ -168,7 +170,7 @@ class Stepper(anywidget.AnyWidget):
         self._waiting = view
         lanes = sum(len(register.sources) for register in view.trace.registers)
         if lanes > _LANES_DRAWN_AT_ONCE and view.trace is not self._view.trace:
-            self.send("stale")  # the browser answers, unless a slider is still moving
+            self.behind += 1  # the browser asks for the film, once no slider is moving
         else:
             self._draw_waiting()
 
@@ -189,7 +191,7 @@ class Stepper(anywidget.AnyWidget):
                 self.step, self.chosen = view.step, view.state["chosen"]
             if view.read_as != before.read_as:
                 self.read_as = view.read_as
-        self.send("fresh")  # even if the film is the same as before
+            self.behind = 0
 
     @property
     def view(self) -> View:

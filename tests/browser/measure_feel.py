@@ -25,13 +25,23 @@ const press = (target, key) =>
   target.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
 """
 
+# Twice, since cells that come into view are laid out and move it.
+SHOW = f"""async widget => {{ {PAINTED}
+  for (const _ of [1, 2]) {{
+    widget.scrollIntoView();
+    await painted();
+    await sleep(50);
+  }}
+}}"""
+
 STEP = f"""async stepper => {{ {PAINTED}
   const screen = stepper.querySelector(".screen"), times = [];
   const last = Number(stepper.querySelector("input").max);
   // From wherever the lesson opens it, since the first steps are often the lightest.
-  const from = Math.max(0, Math.min(stepper.querySelector("input").valueAsNumber, last - 30));
+  const from = Math.max(0, Math.min(stepper.querySelector("input").valueAsNumber, last - 15));
   while (stepper.querySelector("input").valueAsNumber > from) press(screen, "ArrowLeft");
-  for (let i = 0; i < Math.min(last, 30); i++) {{
+  await painted();
+  for (let i = 0; i < Math.min(last, 15); i++) {{
     await sleep(20);
     const start = performance.now();
     press(screen, "ArrowRight");
@@ -67,6 +77,7 @@ CONTROLS = f"""async explorer => {{ {PAINTED}
     else if (box) moves.push(() => box.click(), () => box.click());
   }}
   const drawn = [], deferred = [];
+  const {{ kernel }} = jupyterapp.shell.currentWidget.sessionContext.session;
   for (const move of moves) {{
     let atOnce = 0, later = 0, stale = false;
     const start = performance.now();
@@ -82,8 +93,11 @@ CONTROLS = f"""async explorer => {{ {PAINTED}
     observer.observe(explorer, {{childList: true, subtree: true, attributeFilter: ["class"]}});
     move();
     const quiet = () => performance.now() - start - Math.max(atOnce, later);
-    while (quiet() < (atOnce || later ? 400 : 1500) || explorer.querySelector(".stale"))
-      await sleep(50);
+    const busy = () => kernel.status === "busy" || explorer.querySelector(".stale");
+    while (busy() || quiet() < (atOnce || later ? 150 : 600)) {{
+      if (quiet() > 30_000) throw new Error("a control never finished redrawing");
+      await sleep(25);
+    }}
     observer.disconnect();
     if (atOnce) drawn.push(atOnce);
     if (later) deferred.push(later);
@@ -100,24 +114,23 @@ def measure(lab, path, verbose):
     """Return a notebook's row of the table."""
     page = lab.open(path.name)
     start = time.perf_counter()
-    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+    lab.run_all(page)
     seconds = time.perf_counter() - start
-    lab.wait_for_outputs(page)
     steps, controls, long_traces = [], [], []
     for stepper in page.locator(".nb-stepper:visible").all():
-        stepper.scroll_into_view_if_needed()
+        stepper.evaluate(SHOW)
         count, times = stepper.evaluate(STEP)
         steps += times
         if verbose:
             print(f"  stepper of {count} steps: {summary(times)}")
-    for explorer in page.locator(".nb-explorer").all():
-        explorer.evaluate("explorer => explorer.scrollIntoView()")
+    for explorer in page.locator(".nb-explorer:visible").all():
+        explorer.evaluate(SHOW)
         drawn, deferred = explorer.evaluate(CONTROLS)
         controls += drawn
         long_traces += deferred
         if verbose:
-            first = explorer.locator(".widget-label").first.text_content()
-            print(f"  explorer with {first!r}: {summary(drawn)}, long trace {summary(deferred)}")
+            first = explorer.locator(".widget-label").all_text_contents()[:1]
+            print(f"  explorer with {first}: {summary(drawn)}, long trace {summary(deferred)}")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     page.close()
     timings = map(summary, (steps, controls, long_traces))
@@ -133,14 +146,14 @@ def main():
     parser.add_argument("notebooks", nargs="*", type=Path, help="by default, the whole course")
     parser.add_argument("--verbose", action="store_true", help="list each stepper and explorer")
     options = parser.parse_args()
-    print("Milliseconds are median / worst.\n")
-    print_row(COLUMNS)
-    print_row(["---"] * len(COLUMNS))
     with (
         tempfile.TemporaryDirectory() as folder,
         chromium() as browser,
-        jupyter_lab(browser, folder) as lab,
+        jupyter_lab(browser, folder, windowed=True) as lab,
     ):
+        print("Milliseconds are median / worst.\n")
+        print_row(COLUMNS)
+        print_row(["---"] * len(COLUMNS))
         for path in options.notebooks or sorted(COURSE.glob("*.ipynb")):
             shutil.copy(path, folder)
             print_row(measure(lab, path, options.verbose))

@@ -64,3 +64,10 @@ def test_ink_is_legible_on_every_fill_and_grey_on_either_page():
         assert luminance(fill) / luminance(palette.INK) > 4.5
     assert luminance("#ffffff") / luminance(palette.GREY) > 4
     assert luminance(palette.GREY) / luminance("#111111") > 4
+
+
+def test_a_saved_picture_keeps_its_fills_exactly():
+    fills = [*palette.ORIGINS, *map(palette.blend, palette.ORIGINS), palette.MIXED, "#ffffff"]
+    picture = panels.grid(np.arange(8 * 18).reshape(8, 18), fills=fills)
+    saved = Image.open(io.BytesIO(picture._repr_mimebundle_()[0]["image/png"])).convert("RGB")
+    assert [f"#{bytes(saved.getpixel((14 + 60 * i, 10))).hex()}" for i in range(18)] == fills

@@ -22,12 +22,13 @@ LAPTOP = {"width": 1366, "height": 768}
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE = 180  # seconds; generous, since nothing here is timed
 _NOTEBOOK = "jupyterapp?.shell.currentWidget"
+_KERNEL = f"window.{_NOTEBOOK}?.sessionContext?.session?.kernel"
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "apputils-extension/themes": {"adaptive-theme": True},
     "docmanager-extension/plugin": {"autosave": False},
-    "notebook-extension/tracker": {"windowingMode": "none"},
 }
+_WHOLE_NOTEBOOK = {"notebook-extension/tracker": {"windowingMode": "none"}}
 
 
 @contextmanager
@@ -39,10 +40,13 @@ def chromium():
 
 
 @contextmanager
-def jupyter_lab(browser, folder):
-    """Serve `folder`, with settings of its own and Jupyter's usual token."""
+def jupyter_lab(browser, folder, windowed=False):
+    """Serve `folder`, with settings of its own and Jupyter's usual token.
+
+    If `windowed`, cells that are out of sight are not laid out, as is JupyterLab's default.
+    """
     with tempfile.TemporaryDirectory() as home:
-        for name, settings in _SETTINGS.items():
+        for name, settings in (_SETTINGS if windowed else _SETTINGS | _WHOLE_NOTEBOOK).items():
             file = Path(home, "JUPYTERLAB_SETTINGS_DIR/@jupyterlab", f"{name}.jupyterlab-settings")
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(json.dumps(settings))
@@ -58,7 +62,10 @@ def jupyter_lab(browser, folder):
             yield Lab(browser, _wait_for_server(server, Path(home, "JUPYTER_RUNTIME_DIR")))
         finally:
             server.terminate()
-            server.wait()
+            try:
+                server.wait(30)
+            finally:
+                server.kill()
 
 
 def _wait_for_server(server, runtime):
@@ -80,18 +87,24 @@ class Lab:
         page = self._browser.new_page(viewport=viewport, color_scheme=theme)
         page.set_default_timeout(PATIENCE * 1000)
         page.goto(f"{self._server['url']}lab/tree/{notebook}?reset&token={self._server['token']}")
-        kernel = f"window.{_NOTEBOOK}?.sessionContext?.session?.kernel"
-        page.wait_for_function(f"{kernel}?.status === 'idle'", polling=200)
+        page.wait_for_function(f"{_KERNEL}?.connectionStatus === 'connected'", polling=200)
+        # A page that missed the kernel's last change of status would never learn that it is idle.
+        page.evaluate(f"void setInterval(() => {_KERNEL}?.requestKernelInfo(), 5000)")
+        page.wait_for_function(f"{_KERNEL}.status === 'idle'", polling=200)
         page.wait_for_selector("#jupyterlab-splash", state="detached")
         return page
 
-    def run_all(self, page):
-        """Run every cell and wait for the widgets. Raise if a cell fails."""
-        page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-        self.wait_for_outputs(page)
-
     @staticmethod
-    def wait_for_outputs(page):
+    def run_all(page):
+        """Run every cell and wait for the widgets. Raise if a cell fails."""
+        # `evaluate` would wait on the command's promise for ever.
+        page.evaluate(
+            """() => {
+              window.ran = false;
+              jupyterapp.commands.execute('notebook:run-all-cells').finally(() => { ran = true });
+            }"""
+        )
+        page.wait_for_function("ran", polling=100)
         cells = page.evaluate(f"{_NOTEBOOK}.model.toJSON().cells")
         outputs = [output for cell in cells for output in cell.get("outputs", [])]
         errors = [f"{error['ename']}: {error['evalue']}" for error in outputs if "ename" in error]

@@ -60,9 +60,9 @@ def test_a_long_trace_waits_until_it_is_asked_for():
     stepper = Stepper(traces.zipped())
     short, long = stepper.film, nb.trace(nb.transpose, np.zeros((32, 32), np.uint8), block=16)
     stepper.show(View(long))
-    assert stepper.film == short
+    assert stepper.film == short and stepper.behind
     assert stepper.view.trace is long
-    assert stepper.film != short
+    assert stepper.film != short and not stepper.behind
 
 
 def test_a_trace_with_no_steps_says_so():

@@ -1,7 +1,8 @@
 """Normalise with channels last.
 
 `x` is `n` pixels of eight `float16` channels, so each lane is a channel with its own `mean`,
-`gain` and `beta`. Par is three intrinsics a pixel, so first fold them into a scale and a shift.
+`gain` and `beta`. These means are small, so it is safe to fold all three into a scale and a
+shift. A pixel then takes three intrinsics.
 """
 
 import numpy as np
