@@ -27,4 +27,14 @@ static inline int64x2x4_t vld1q_s64_x4(const int64_t *p) {
 #include "corrections.h"
 #include "shortcuts.h"
 
+/* ld1r takes any address, and the Compute Library's records for leftover channels rely on that.
+ * The headers read through the pointer, which C allows only if it is aligned. */
+#undef vld1q_dup_s32
+#define vld1q_dup_s32 unaligned_vld1q_dup_s32
+static inline int32x4_t vld1q_dup_s32(const void *p) {
+    int32_t value;
+    memcpy(&value, p, sizeof value);
+    return vdupq_n_s32(value);
+}
+
 #endif
