@@ -26,7 +26,7 @@ _FONTS = [
     for face in ("", "-Bold", "Mono", "Mono-Bold")
 ]
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_SMALL_AREA = 150_000  # a larger picture is stored less finely, to keep notebooks small
+_PIXELS = 750_000  # so a larger picture is stored less finely, to keep notebooks small
 _FILLS = 40  # colours that a stored picture keeps exactly
 _LARGEST_PNG = 80_000  # bytes; above it a bitmap is a photograph, which JPEG may store better
 
@@ -107,7 +107,7 @@ class Picture:
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         # A bitmap is the one form that both GitHub and an untrusted notebook show.
-        zoom = 2 if self.width * self.height < _SMALL_AREA else 1.5
+        zoom = min(2, max(1.2, (_PIXELS / max(self.width * self.height, 1)) ** 0.5))
         image = Image.open(io.BytesIO(self.png(zoom)))
         forms = {"png": encoded(_with_palette(image))}
         if "<image " in self.body and len(forms["png"]) > _LARGEST_PNG:

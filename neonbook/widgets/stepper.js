@@ -341,13 +341,19 @@ class Stepper {
       PageDown: () => this.go(step + 10),
       Home: () => this.go(0),
       End: () => this.go(Infinity),
-      Escape: this.state.chosen !== null ? () => this.change({ chosen: null }) : () => event.target.blur(),
+      Escape: this.state.chosen !== null ? () => this.change({ chosen: null }) : () => this.leave(),
       " ": event.target.tagName === "BUTTON" ? null : () => this.play(!this.timer),
     }[event.key];
     if (!action) return;
     event.preventDefault();
     event.stopPropagation();
     action();
+  }
+
+  // In JupyterLab the keys go back to the cell.
+  leave() {
+    document.activeElement.blur();
+    this.root.closest(".jp-Cell")?.focus({ preventScroll: true });
   }
 
   play(on) {
