@@ -48,6 +48,14 @@ def test_stepping_moves_the_line_and_the_lanes(opened):
     page.get_by_text("step 6 / 6").wait_for()
 
 
+def test_each_key_steps_its_own_way(opened):
+    page = opened(View(traces.zipped(), 2))
+    keys = {"ArrowLeft": 1, "End": 6, "Home": 0, "ArrowRight": 1}
+    for key, step in keys.items():
+        page.keyboard.press(key)
+        assert page.locator(".count").inner_text() == f"step {step} / 6", key
+
+
 def test_a_clicked_lane_is_followed_back_through_memory(opened):
     page = opened(View(traces.zipped(), "vaddq_s32"))
     page.locator(f"{REGISTERS} g[data-lane]").nth(9).click()

@@ -254,3 +254,10 @@ def test_the_depthwise_kernel_passes_in_c():
 def test_a_wrong_c_signature_is_shown_beside_the_right_one():
     answer = nb.compile_c("void add_vectors(float *a, float *b, float *out) {}").add_vectors
     assert "add_vectors(const int32_t *a," in repr(exercises.check(answer))
+
+
+def test_a_store_past_the_end_of_out_fails_a_right_answer():
+    beyond = "neon.vst1q_s32(np.lib.stride_tricks.as_strided(out, (8,))[4:], va)"
+    feedback = check("add_vectors", f"{LOAD}{ADD}\n{beyond}")
+    assert feedback.status == "failed"
+    assert "outside `out`" in repr(feedback)
