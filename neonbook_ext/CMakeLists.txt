@@ -125,8 +125,9 @@ set_source_files_properties(${OUT}/transpose_narrow.c ${OUT}/reorder_narrow.c PR
   "$<$<C_COMPILER_ID:GNU>:-fno-ipa-cp-clone;-fno-unswitch-loops;-fno-tree-slsr;-fno-ivopts;-fno-schedule-insns>")
 
 # gcc would spill the filters' tiles by scheduling early, and add up each tap's address in every row.
+# The last two keep loads in pairs, and spare copying a sum between registers as it grows.
 set_source_files_properties(${OUT}/filter_narrow.c PROPERTIES
-  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-schedule-insns;-fno-tree-slsr>")
+  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-schedule-insns;-fno-tree-slsr;-fno-tree-ter;-frename-registers>")
 # Unrolled, this fallback would run twice as fast but take nearly four times as long to build.
 if(TARGET filter_simde AND NOT SANITISE)
   target_compile_options(filter_simde PRIVATE -O2)

@@ -98,7 +98,7 @@ def filter_band(
     rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
     patch_rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
     out_rows = cython.declare(cython.pointer[uint8_t][MAX_LINES])
-    for y in range(count):
+    for y in range(count + 1):  # rows are summed two at a time
         rows[y] = (
             image.pixels + nearest_inside(source_top + y, image.height, image.border) * image.stride
         )

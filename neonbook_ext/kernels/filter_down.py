@@ -17,8 +17,8 @@ from neonbook_ext.kernels.filter_across import (
     LONG_LINE,
     MAX_SIDE,
     PLANE_BYTES,
-    SHORT_LANES,
     SHORT_LINE,
+    short_line,
 )
 from neonbook_ext.kernels.filter_results import (
     LONG_SUMS,
@@ -27,12 +27,14 @@ from neonbook_ext.kernels.filter_results import (
     divide_longs,
     divide_shorts,
     narrow_longs,
+    store_averages,
     store_row,
     store_tile,
 )
 from neonbook_ext.kernels.filter_steps import (
     DIGIT_BITS,
     HIGH_PRODUCT_COST,
+    SHARES_PAIRS,
     TILE_ROWS,
     add_dots,
     add_exact_products,
@@ -74,12 +76,11 @@ def short_tile(
 ) -> cython.void:
     values = cython.declare(int16x8_t[TILE_LINES])
     for half in range(2):
-        first = cython.cast(cython.pointer[int16_t], lines) + half * SHORT_LANES
         for line in range(TILE_ROWS - 1):
-            values[line] = vld1q_s16(first + 2 * line * SHORT_LANES)
+            values[line] = vld1q_s16(short_line(lines, line, half))
         for i in range(rows):
             line = i + TILE_ROWS - 1
-            values[line] = vld1q_s16(first + 2 * line * SHORT_LANES)
+            values[line] = vld1q_s16(short_line(lines, line, half))
             for row in range(TILE_ROWS):
                 at = 2 * row + half
                 if i == 0:
@@ -98,19 +99,18 @@ def widening_tile(
     sums: cython.pointer[int32x4_t],
 ) -> cython.void:
     """Take two lines at a time. `taps` holds each tap beside the one above: 0 a, a b, b c, c 0."""
+    values = cython.declare(int16x8_t[TILE_LINES])
     for half in range(2):
-        for two in range((rows + TILE_ROWS - 1) // 2):
-            line = 2 * two
-            upper = (
-                cython.cast(cython.pointer[int16_t], lines + line * SHORT_LINE) + half * SHORT_LANES
-            )
-            a, b = vld1q_s16(upper), vld1q_s16(upper + 2 * SHORT_LANES)
-            for row in range(TILE_ROWS):
-                i = line - row  # a's tap
-                if -1 <= i < rows:
-                    add_short_pair(
-                        sums + 4 * row + 2 * half, a, b, taps[i + 1], i <= 0, i >= 0, i + 1 < rows
-                    )
+        for line in range(rows + TILE_ROWS - 1):
+            values[line] = vld1q_s16(short_line(lines, line, half))
+        for row in range(TILE_ROWS):
+            for two in range((rows + 1) // 2):
+                i = 2 * two - (row % 2 if SHARES_PAIRS else 0)  # a's tap
+                a = values[row + i]
+                b = values[row + i + 1] if i + 1 < rows or SHARES_PAIRS else a
+                add_short_pair(
+                    sums + 4 * row + 2 * half, a, b, taps[i + 1], i <= 0, i >= 0, i + 1 < rows
+                )
 
 
 @cython.cfunc
@@ -130,12 +130,10 @@ def long_tile(
     values = cython.declare(int32x4_t[TILE_LINES])
     for quarter in range(4):
         first = cython.cast(cython.pointer[int32_t], lines) + quarter * LONG_LANES
-        for line in range(TILE_ROWS - 1):
+        for line in range(rows + TILE_ROWS - 1):
             values[line] = vld1q_s32(first + 4 * line * LONG_LANES)
-        for i in range(rows):
-            line = i + TILE_ROWS - 1
-            values[line] = vld1q_s32(first + 4 * line * LONG_LANES)
-            for row in range(TILE_ROWS):
+        for row in range(TILE_ROWS):
+            for i in range(rows):
                 at = 4 * row + quarter
                 if kind == DOTS:
                     fours = vreinterpretq_s8_s32(values[row + i])
@@ -182,9 +180,13 @@ def slide_down(
     taps = cython.declare(int16x8_t[10])
     for i in range(rows if kind == SHORT else rows + 1 if kind == WIDENING else 0):
         taps[i] = vreinterpretq_s16_s32(vld1q_dup_s32(stage.taps + i))
+    # Where a division is one instruction, the tests around it are worth making only once.
+    averages: cython.int = HIGH_PRODUCT_COST == 1 and kind in (WIDENING, LONG) and result.in_range
+    averages &= (result.size == 1) & (result.multiplier != 0) & (stage.start == 0)
     shorts = cython.declare(int16x8_t[SHORT_SUMS])
     longs = cython.declare(int32x4_t[LONG_SUMS])
-    for _ in range((count + TILE_ROWS - 1) // TILE_ROWS):
+    end = targets + count
+    while targets < end:
         if kind == SHORT:
             short_tile(rows, taps, lines, shorts)
         elif kind == DOTS:
@@ -193,11 +195,10 @@ def slide_down(
             long_tile(LONG, rows, stage.taps, lines, longs)
         else:
             widening_tile(rows, taps, lines, longs)
-            if stage.start:
-                for i in range(LONG_SUMS):
-                    longs[i] = vaddq_s32(longs[i], vdupq_n_s32(stage.start))
 
-        if kind == DOTS and rows == 1 and result.size == 4:  # the horizontal pass alone
+        if averages:
+            store_averages(result, longs, targets, x)
+        elif kind == DOTS and rows == 1 and result.size == 4:  # the horizontal pass alone
             for row in range(TILE_ROWS):
                 store_longs(cython.cast(cython.pointer[int32_t], targets[row] + x), longs + 4 * row)
         else:
@@ -208,6 +209,9 @@ def slide_down(
                     shorts[i] = longs_to_unsigned_shorts(longs[2 * i], longs[2 * i + 1])
                 divide_shorts(result, shorts)
             else:
+                if kind == WIDENING and stage.start:
+                    for i in range(LONG_SUMS):
+                        longs[i] = vaddq_s32(longs[i], vdupq_n_s32(stage.start))
                 divide_longs(result, longs)
                 narrow_longs(result, longs, shorts)
             store_tile(result.size, shorts, targets, x)
@@ -226,22 +230,26 @@ def run_down(
     x: cython.Py_ssize_t,
 ) -> cython.void:
     """Keep a running sum: add the line that enters the window, and take off the one that leaves."""
-    leaving = entering = cython.cast(cython.pointer[int16_t], lines)
+    leaving = entering = lines
     running = cython.declare(int16x8_t[2])
     running[0] = running[1] = vdupq_n_s16(0)
-    for _ in range(stage.rows - 1):
-        for half in range(2):
-            running[half] = vaddq_s16(running[half], vld1q_s16(entering + half * SHORT_LANES))
-        entering += 2 * SHORT_LANES
+    for _ in range(stage.rows // 2):
+        for i in range(4):
+            running[i % 2] = vaddq_s16(
+                running[i % 2], vld1q_s16(short_line(entering, i // 2, i % 2))
+            )
+        entering += 2 * SHORT_LINE
     sums = cython.declare(int16x8_t[SHORT_SUMS])
     for _ in range((count + TILE_ROWS - 1) // TILE_ROWS):
-        for i in range(SHORT_SUMS):
-            sums[i] = vaddq_s16(running[i % 2], vld1q_s16(entering + i * SHORT_LANES))
-            running[i % 2] = vsubq_s16(sums[i], vld1q_s16(leaving + i * SHORT_LANES))
+        for row in range(TILE_ROWS):
+            for half in range(2):
+                total = vaddq_s16(running[half], vld1q_s16(short_line(entering, row, half)))
+                running[half] = vsubq_s16(total, vld1q_s16(short_line(leaving, row, half)))
+                sums[2 * row + half] = total
         divide_shorts(stage.result, sums)
         store_tile(stage.result.size, sums, targets, x)
-        entering += SHORT_SUMS * SHORT_LANES
-        leaving += SHORT_SUMS * SHORT_LANES
+        entering += TILE_ROWS * SHORT_LINE
+        leaving += TILE_ROWS * SHORT_LINE
         targets += TILE_ROWS
 
 

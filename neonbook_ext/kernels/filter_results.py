@@ -9,6 +9,7 @@ from neonbook_ext.kernels.filter_steps import (
     high_product_s32,
     high_product_u16,
     longs_to_shorts,
+    low_bytes,
     low_halves,
     shift_down_s32,
     shift_down_u16,
@@ -108,3 +109,24 @@ def narrow_longs(
     else:
         for i in range(SHORT_SUMS):
             values[i] = longs_to_shorts(quotients[2 * i], quotients[2 * i + 1])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def store_averages(
+    result: Result,
+    sums: cython.pointer[int32x4_t],
+    targets: cython.pointer[cython.pointer[uint8_t]],
+    x: cython.Py_ssize_t,
+) -> cython.void:
+    """Finish a blur, whose quotients all fit uint8, with no care for signs or saturation."""
+    for i in range(LONG_SUMS):
+        sums[i] = high_product_s32(sums[i], result.multiplier)
+    if result.shift:
+        for i in range(LONG_SUMS):
+            sums[i] = shift_down_s32(sums[i], result.shift)
+    for row in range(TILE_ROWS):
+        low = low_halves(sums[4 * row], sums[4 * row + 1])
+        high = low_halves(sums[4 * row + 2], sums[4 * row + 3])
+        vst1q_u8(targets[row] + x, low_bytes(low, high))

@@ -9,6 +9,7 @@ BAND_ROWS = 96  # the most output rows made from one filling of scratch
 PIXEL_OFFSET = 128
 DIGIT_BITS = 8  # of a tap in add_dots
 PRODUCT_SHIFT = 31  # the low bits that high_product_s32 drops
+SHARES_PAIRS = 0  # whether add_short_pair is quicker when output rows pair the same lines
 # What add_dots, a 32-bit multiply-add and high_product_s32 cost, in instructions.
 DOT_COST = 1
 MULTIPLY_COST = 1
@@ -33,6 +34,26 @@ def store_fours(
     for i in range(4):
         fours.val[i] = _signed(pixels[i]) if is_signed else vreinterpretq_s8_u8(pixels[i])
     vst4q_s8(line, fours)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def load_fours(pixels: cython.pointer[uint8_t], is_signed: cython.bint) -> int8x16_t:
+    """In a grey row, four neighbours already lie in each 32-bit lane."""
+    return _signed(vld1q_u8(pixels)) if is_signed else vreinterpretq_s8_u8(vld1q_u8(pixels))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def store_interleaved(
+    line: cython.pointer[int32_t], sums: cython.pointer[int32x4_t]
+) -> cython.void:
+    four = cython.declare(int32x4x4_t)
+    for i in range(4):
+        four.val[i] = sums[i]
+    vst4q_s32(line, four)
 
 
 @cython.cfunc
@@ -183,6 +204,14 @@ def shorts_to_bytes(low: int16x8_t, high: int16x8_t) -> uint8x16_t:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+def low_bytes(low: int16x8_t, high: int16x8_t) -> uint8x16_t:
+    """Narrow lanes that already fit uint8: one instruction, where saturating takes two."""
+    return vuzp1q_u8(vreinterpretq_u8_s16(low), vreinterpretq_u8_s16(high))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
 def longs_to_shorts(low: int32x4_t, high: int32x4_t) -> int16x8_t:
     return vqmovn_high_s32(vqmovn_s32(low), high)
 
@@ -198,7 +227,7 @@ def longs_to_unsigned_shorts(low: int32x4_t, high: int32x4_t) -> int16x8_t:
 @cython.inline
 @cython.nogil
 def low_halves(low: int32x4_t, high: int32x4_t) -> int16x8_t:
-    """Narrow lanes that already fit uint16: one instruction, where saturating takes two."""
+    """Narrow lanes that already fit uint16, likewise."""
     return vuzp1q_s16(vreinterpretq_s16_s32(low), vreinterpretq_s16_s32(high))
 
 

@@ -179,6 +179,16 @@ def test_nothing_is_touched_beyond_either_array(backend, side, border):
         assert np.array_equal(out, expected)
 
 
+@pytest.mark.parametrize("side", GUARDED_SIDES)
+@pytest.mark.parametrize("tap", [200, -100, 300, -300, 32767])
+def test_a_grey_row_of_large_taps_is_read_to_its_end_and_no_further(backend, side, tap):
+    for cols, length in product((5, 7, 9), (16, 32, 64, 131)):
+        image, row = noise((11, length + cols - 1)), [tap, *range(120, 119 + cols)]
+        arguments = row, [3, 1, 4, 1, 5, 9, 2]
+        result = nb.sep_filter2d(guarded(image, side), *arguments, border="undefined")
+        assert np.array_equal(result, reference.sep_filter2d(image, *arguments, border="undefined"))
+
+
 @pytest.mark.parametrize("border", BORDERS)
 def test_bands_and_threads_change_nothing(backend, threads, border):
     image = noise((203, 211, 3))

@@ -9,6 +9,7 @@ enum {
   PIXEL_OFFSET = 0,                  // x86 multiplies unsigned bytes by signed ones
   DIGIT_BITS = BLOCKS == 4 ? 8 : 7,  // with 7, vpmaddubsw cannot saturate: 2 × 64 × 255
   PRODUCT_SHIFT = 32,
+  SHARES_PAIRS = 1,                  // each pair is unpacked once
   DOT_COST = BLOCKS == 4 ? 1 : 3,
   MULTIPLY_COST = 3,
   HIGH_PRODUCT_COST = 4,
@@ -28,6 +29,20 @@ INTRINSIC void store_fours(int8_t *line, uint8x16_t *pixels, int is_signed) {
   for (int i = 0; i < 2; i++, line += 2 * VECTOR_BYTES) {
     vst1q_s8(line, (int8x16_t)X86(unpacklo_epi16)(ab[i], cd[i]));
     vst1q_s8(line + VECTOR_BYTES, (int8x16_t)X86(unpackhi_epi16)(ab[i], cd[i]));
+  }
+}
+
+INTRINSIC int8x16_t load_fours(const uint8_t *pixels, int is_signed) {
+  return (int8x16_t)vld1q_u8(pixels);
+}
+
+INTRINSIC void store_interleaved(int32_t *line, int32x4_t *sums) {
+  wide_t a = WIDE(sums[0]), b = WIDE(sums[1]), c = WIDE(sums[2]), d = WIDE(sums[3]);
+  wide_t ab[2] = {X86(unpacklo_epi32)(a, b), X86(unpackhi_epi32)(a, b)};
+  wide_t cd[2] = {X86(unpacklo_epi32)(c, d), X86(unpackhi_epi32)(c, d)};
+  for (int i = 0; i < 2; i++, line += VECTOR_BYTES / 2) {
+    vst1q_s32(line, (int32x4_t)X86(unpacklo_epi64)(ab[i], cd[i]));
+    vst1q_s32(line + VECTOR_BYTES / 4, (int32x4_t)X86(unpackhi_epi64)(ab[i], cd[i]));
   }
 }
 
@@ -109,6 +124,8 @@ INTRINSIC int32x4_t shift_down_s32(int32x4_t values, int bits) {
 INTRINSIC uint8x16_t shorts_to_bytes(int16x8_t low, int16x8_t high) {
   return (uint8x16_t)X86(packus_epi16)(WIDE(low), WIDE(high));
 }
+
+INTRINSIC uint8x16_t low_bytes(int16x8_t low, int16x8_t high) { return shorts_to_bytes(low, high); }
 
 INTRINSIC int16x8_t longs_to_shorts(int32x4_t low, int32x4_t high) {
   return (int16x8_t)X86(packs_epi32)(WIDE(low), WIDE(high));
