@@ -8,7 +8,7 @@ Unpacking makes the same moves backwards.
 import cython
 from cython.cimports.libc.string import memset
 from cython.cimports.neon import *
-from cython.cimports.neonbook_ext.runtime import address_of, parallel_for
+from cython.cimports.neonbook_ext.runtime import address_of, parallel_for, step_of
 from cython.cimports.width import BLOCKS  # noqa: F401  (asks for the wide builds)
 
 from neonbook_ext.kernels.transpose_routes import transpose_matrices
@@ -176,8 +176,8 @@ def interleave(
     job = Job(
         plain=cython.cast(cython.pointer[uint8_t], address_of(plain)),
         packed=cython.cast(cython.pointer[uint8_t], address_of(packed)),
-        stride=plain.strides[0],
-        step=packed.strides[0],
+        stride=step_of(plain, -plain.ndim),
+        step=step_of(packed, -packed.ndim),
         rows=rows,
         groups=groups,
         columns=columns,

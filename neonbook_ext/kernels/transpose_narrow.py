@@ -10,6 +10,7 @@ from neonbook_ext.kernels.transpose_shapes import LINE, Matrices, pieces
 from neonbook_ext.kernels.transpose_steps import (
     load_blocks,
     load_in_every_block,
+    load_once,
     store_blocks,
     transpose_blocks,
 )
@@ -22,7 +23,8 @@ from neonbook_ext.kernels.zip_networks import zip_network
 def zip_squares(m: Matrices, size: cython.Py_ssize_t) -> cython.void:
     """Go along the longer side, and finish the shorter at each stop.
 
-    A wide register takes neighbouring squares along it, or the same one again if there are too few.
+    A wide register takes neighbouring squares along it. If there are too few, it takes one from
+    each of several matrices, and failing that the same one again.
     """
     rows = cython.declare(uint8x16_t[16])
     lanes = 16 // size
@@ -32,7 +34,12 @@ def zip_squares(m: Matrices, size: cython.Py_ssize_t) -> cython.void:
     target_along, target_across = (size, m.ldd) if tall else (m.ldd, size)
     beside = lanes if length >= BLOCKS * lanes else 0
     stride = lanes + (BLOCKS - 1) * beside
-    for matrix in range(m.count):
+    source_apart, target_apart = beside * source_along, beside * target_along
+    together: cython.Py_ssize_t = 1
+    if not beside and m.count >= BLOCKS:
+        source_apart, target_apart, together = m.source_step, m.target_step, BLOCKS
+    for group in range(pieces(m.count, together)):
+        matrix = min(group * together, m.count - together)
         for stop in range(pieces(length, stride)):
             along = min(stop * stride, length - stride)
             for square in range(pieces(breadth, lanes)):
@@ -43,10 +50,10 @@ def zip_squares(m: Matrices, size: cython.Py_ssize_t) -> cython.void:
                 target += across * target_across
                 if BLOCKS == 1 or (beside and not tall):
                     for i in range(lanes):
-                        rows[i] = vld1q_u8(source + i * m.lds)
+                        rows[i] = load_once(source + i * m.lds)
                 else:
                     for i in range(lanes):
-                        rows[i] = load_blocks(source + i * m.lds, beside * source_along)
+                        rows[i] = load_blocks(source + i * m.lds, source_apart)
                 zip_network(rows, lanes, size)
                 if BLOCKS == 1 or (beside and tall):
                     for i in range(lanes):
@@ -55,7 +62,7 @@ def zip_squares(m: Matrices, size: cython.Py_ssize_t) -> cython.void:
                 else:
                     for i in range(lanes):
                         expect_store(target, 2048 + (across + i) * VECTOR_BYTES)
-                        store_blocks(target + i * m.ldd, beside * target_along, rows[i])
+                        store_blocks(target + i * m.ldd, target_apart, rows[i])
 
 
 @cython.cfunc
@@ -87,7 +94,7 @@ def zip_rows(m: Matrices, count: cython.Py_ssize_t, size: cython.Py_ssize_t) -> 
             target = m.target + matrix * m.target_step + at * count
             for group in range(groups):
                 for i in range(depth):
-                    rows[i] = vld1q_u8(source + (group * depth + i) * m.lds)
+                    rows[i] = load_once(source + (group * depth + i) * m.lds)
                 zip_network(rows, depth, size)
                 for i in range(depth):
                     zipped[i * groups + group] = rows[i]

@@ -7,6 +7,14 @@ from cython.cimports.neon import *
 @cython.cfunc
 @cython.inline
 @cython.nogil
+def load_once(source: cython.pointer[uint8_t]) -> uint8x16_t:
+    """Load a register that two zips will read. For x86, gcc would load it again in each."""
+    return vld1q_u8(source)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
 def load_blocks(source: cython.pointer[uint8_t], apart: cython.Py_ssize_t) -> uint8x16_t:
     """Load each 16-byte block of a register from `apart` bytes beyond the one before."""
     return vld1q_u8(source)

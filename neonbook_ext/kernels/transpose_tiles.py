@@ -15,12 +15,12 @@ from cython.cimports.width import BLOCKS, VECTOR_BYTES
 
 from neonbook_ext.kernels.cache_steps import CAN_STREAM, expect_load, expect_store, past_line_start
 from neonbook_ext.kernels.transpose_shapes import LINE, Matrices
-from neonbook_ext.kernels.transpose_steps import transpose_blocks
+from neonbook_ext.kernels.transpose_steps import load_once, transpose_blocks
 from neonbook_ext.kernels.zip_networks import zip_network
 
 SQUARES = LINE // VECTOR_BYTES  # along each side of a tile
-BAND = 4  # tiles, one below another: each target row gets this many lines in one go
-NEAR_BYTES = 1 << 16  # a matrix of this size is in a cache too near for hints to pay
+NEAR_BYTES = 1 << 19  # a matrix of this size is in a cache too near for hints to pay
+ALIGN_FROM = 1 << 16  # bytes; in a smaller one, split vectors cost less than more tiles
 
 Tile = cython.struct(
     source=cython.pointer[uint8_t],
@@ -48,7 +48,7 @@ def transpose_column(tile: Tile, first: cython.bint, size: cython.Py_ssize_t) ->
     for down in range(SQUARES // abreast):
         for square in range(abreast * BLOCKS):
             for i in range(lanes):
-                rows[square * lanes + i] = vld1q_u8(source + i * tile.lds)
+                rows[square * lanes + i] = load_once(source + i * tile.lds)
                 if tile.hinting and first:
                     expect_load(source + i * tile.lds, tile.next_source)
             zip_network(rows + square * lanes, lanes, size)
@@ -93,11 +93,14 @@ def first_tile(
 def sized_tiles(m: Matrices, size: cython.Py_ssize_t, hinting: cython.bint) -> cython.void:
     """A tile that would overhang an edge moves inward, and overlaps its neighbour."""
     side = LINE // size
-    band = first_tile(m.target, m.ldd, m.rows, size) if hinting else 0
-    first_left = first_tile(m.source, m.lds, m.columns, size) if hinting else 0
+    # A band gives each target row several lines in one go, but must not read too many rows.
+    height = (4 if size > 2 else 2) * side
+    aligning: cython.bint = m.rows * m.columns * size >= ALIGN_FROM
+    band = first_tile(m.target, m.ldd, m.rows, size) if aligning else 0
+    first_left = first_tile(m.source, m.lds, m.columns, size) if aligning else 0
     while band < m.rows:
-        end = band + BAND * side
-        if m.rows - end < BAND * side:  # too few for a band of their own
+        end = band + height
+        if m.rows - end < height:  # too few for a band of their own
             end = m.rows
         left = first_left
         while left < m.columns:

@@ -6,6 +6,8 @@
 
 #define BLOCK_AT(address) _mm_loadu_si128((const __m128i *)(address))
 
+INTRINSIC uint8x16_t load_once(const uint8_t *source) { return HELD(vld1q_u8(source)); }
+
 INTRINSIC uint8x16_t load_blocks(const uint8_t *source, ptrdiff_t apart) {
 #if BLOCKS == 4
   __m512i blocks = _mm512_castsi128_si512(BLOCK_AT(source));
