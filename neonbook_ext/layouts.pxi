@@ -112,6 +112,41 @@ def new_result(tuple shape, cnp.dtype dtype not None):
     return aligned_empty(shape, dtype, WORTH_ALIGNING)
 
 
+def plain_result(a, out, tuple shape, bint in_place=False):
+    """Give the array, of `a`'s dtype, that a kernel should fill from the contiguous array `a`.
+
+    Give None if either needs a closer look. If `in_place`, `out` may be `a` itself.
+    """
+    if type(a) is not cnp.ndarray:
+        return None
+    cdef cnp.ndarray source = a
+    cdef cnp.npy_intp sides[MOST_AXES]
+    cdef int axes = read_sides(shape, sides)
+    if not cnp.PyArray_SIZE(source) or not is_addressable(source, source.ndim):
+        return None
+    if out is None:
+        return allocate(sides, axes, source.descr, WORTH_ALIGNING)
+    if not can_hold(out, sides, axes, source.descr, axes):
+        return None
+    return out if (in_place and out is a) or not overlap(layout_of(source), layout_of(out)) else None
+
+
+def plain_floats(tuple vectors, Py_ssize_t length, Py_ssize_t needed) -> bool:
+    """Whether a kernel can read each as `length` floats. Any after the `needed` may be None."""
+    cdef cnp.ndarray vector
+    for i in range(len(vectors)):
+        if vectors[i] is None and i >= needed:
+            continue
+        if type(vectors[i]) is not cnp.ndarray:
+            return False
+        vector = vectors[i]
+        if cnp.PyArray_TYPE(vector) not in (cnp.NPY_FLOAT16, cnp.NPY_FLOAT32, cnp.NPY_FLOAT64):
+            return False
+        if vector.ndim != 1 or vector.shape[0] != length or not is_addressable(vector, 1):
+            return False
+    return True
+
+
 def plain_transpose(a, out, int axes, Py_ssize_t small):
     """Give the kernel's arguments for moving the first of `a`'s two or three axes last.
 

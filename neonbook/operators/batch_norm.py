@@ -18,7 +18,7 @@ from neonbook.operators.checks import (
     whole_number,
 )
 from neonbook.operators.tiles import Call, around, crops
-from neonbook_ext.runtime import addressable, fillable, new_result
+from neonbook_ext.runtime import addressable, new_result, plain_floats, plain_result
 
 Statistics = tuple[Array, Array, Array | None, Array | None]
 Piece = tuple[Array, Array, int]  # contiguous input and output, and where they begin in the tensor
@@ -77,19 +77,20 @@ def batch_norm(
     [[1.5, 2.0], [0.0, 0.0]]
     """
     x, axis, statistics = _checked_arrays(x, axis, mean, var, gamma, beta)
-    dtype = x.dtype if x.dtype.isnative else x.dtype.newbyteorder()
     epsilon = real_number("epsilon", epsilon)
     if not 0 <= epsilon < inf:
         raise ValueError(f"epsilon must be finite and not negative, such as 1e-5, not {epsilon}")
     low, high = activation_bounds(activation)
     half = one_of("precision", precision, ("single", "half")) == "half"
-    if half and dtype != _HALF:
-        raise TypeError(f"precision='half' needs a float16 x, not {dtype}; convert x first")
-
-    y = _empty_like(x, dtype) if out is None else out
-    if not half and _is_direct(x, y):
+    y: Array | None = None if half else plain_result(x, out, x.shape, True)
+    if y is not None:
         _in_single(x, y, ((x, y, 0),), axis, statistics, epsilon, low, high)
         return y
+
+    dtype = x.dtype if x.dtype.isnative else x.dtype.newbyteorder()
+    if half and dtype != _HALF:
+        raise TypeError(f"precision='half' needs a float16 x, not {dtype}; convert x first")
+    y = _empty_like(x, dtype) if out is None else out
     check_out(y, x.shape, dtype)
     order = _memory_order(x)
     if half:  # its kernel wants the channels last
@@ -97,7 +98,8 @@ def batch_norm(
     x, target = x.transpose(order), np.asarray(y).transpose(order)
     if (x.ctypes.data, x.strides, x.dtype) == (target.ctypes.data, target.strides, target.dtype):
         x = target  # two views of the same elements: in place
-    pieces = ((x, target, 0),) if _is_direct(x, target) else _buffered(x, target)
+    direct = plain_result(x, target, x.shape, True) is not None
+    pieces = ((x, target, 0),) if direct else _buffered(x, target)
     if half:
         _in_half(pieces, statistics, epsilon, low, high)
     else:
@@ -126,16 +128,18 @@ def _checked_arrays(
         x = _as_floats(x)
     if x.dtype.char not in "ef":
         raise TypeError(f"x must be float16 or float32, not {x.dtype}; try np.float32(x)")
-    if x.ndim == 0:
+    if not (ndim := x.ndim):
         raise ValueError("x must have an axis of channels, but is one number; try x.reshape(1)")
-    axis = whole_number("axis", axis, -x.ndim, x.ndim - 1) % x.ndim
-    shape = (x.shape[axis],)
-    statistics = (
-        _statistic("mean", mean, shape),
-        _statistic("var", var, shape),
-        None if gamma is None else _statistic("gamma", gamma, shape),
-        None if beta is None else _statistic("beta", beta, shape),
-    )
+    axis = whole_number("axis", axis, -ndim, ndim - 1) % ndim
+    statistics, channels = (mean, var, gamma, beta), x.shape[axis]
+    if not plain_floats(statistics, channels, 2):
+        shape = (channels,)
+        statistics = (
+            _statistic("mean", mean, shape),
+            _statistic("var", var, shape),
+            None if gamma is None else _statistic("gamma", gamma, shape),
+            None if beta is None else _statistic("beta", beta, shape),
+        )
     return x, axis, statistics
 
 
@@ -151,9 +155,6 @@ def _as_floats(x: Any) -> Array:
 
 def _statistic(name: str, value: Any, shape: tuple[int]) -> Array:
     """Give one float for each channel, as a kernel can read them."""
-    floats = type(value) is np.ndarray and value.dtype.char in "efd"
-    if floats and value.shape == shape and addressable(value, 1):
-        return value
     array = real_numbers(name, value)
     if array.shape not in (shape, ()):
         raise ValueError(
@@ -244,11 +245,6 @@ def _in_half(
     kernel.prepare(table, numbers[2:])
     for source, target, start in pieces:
         kernel.run(source, target, start, table, channels, numbers[:2])
-
-
-def _is_direct(x: Array, y: Array) -> bool:
-    """Whether a kernel can take both arrays whole, as flat runs of elements."""
-    return addressable(x, x.ndim) and fillable(y, x.shape, x.dtype, x.ndim, () if y is x else (x,))
 
 
 def _buffered(x: Array, y: Array) -> Iterator[Piece]:

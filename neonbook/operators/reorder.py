@@ -20,6 +20,7 @@ from neonbook.operators.weight_formats import (
     packed_tile,
     plain_tile,
 )
+from neonbook_ext.runtime import plain_result
 
 
 def reorder(weights: ArrayLike, format: str, *, out: Array | None = None) -> Array:
@@ -138,6 +139,10 @@ def deinterleave(
 
 def _pack(plain: Array, layout: Layout, out: Array | None) -> Array:
     packed_shape, geometry = layout
+    packed: Array | None = plain_result(plain, out, packed_shape)
+    if packed is not None:
+        compiled("reorder").interleave(plain, packed, *geometry, False)
+        return packed
     plain = readable(plain, plain.ndim - 1)
     packed = writable(out, packed_shape, plain.dtype, len(packed_shape) - 1, plain)
     if plain.size:
