@@ -110,9 +110,8 @@ def summary(times):
     return f"{statistics.median(times):.0f} / {max(times):.0f}" if times else "-"
 
 
-def measure(lab, path, verbose):
-    """Return a notebook's row of the table."""
-    page = lab.open(path.name)
+def measure(lab, page, path, verbose):
+    """Return the table's row for the notebook that `page` shows."""
     start = time.perf_counter()
     lab.run_all(page)
     seconds = time.perf_counter() - start
@@ -131,8 +130,6 @@ def measure(lab, path, verbose):
         if verbose:
             first = explorer.locator(".widget-label").all_text_contents()[:1]
             print(f"  explorer with {first}: {summary(drawn)}, long trace {summary(deferred)}")
-    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
-    page.close()
     timings = map(summary, (steps, controls, long_traces))
     return [path.stem, *timings, f"{seconds:.1f}", f"{path.stat().st_size / 1000:.0f}"]
 
@@ -154,9 +151,14 @@ def main():
         print("Milliseconds are median / worst.\n")
         print_row(COLUMNS)
         print_row(["---"] * len(COLUMNS))
+        page = None
         for path in options.notebooks or sorted(COURSE.glob("*.ipynb")):
             shutil.copy(path, folder)
-            print_row(measure(lab, path, options.verbose))
+            if page:
+                lab.switch(page, path.name)
+            else:
+                page = lab.open(path.name)
+            print_row(measure(lab, page, path, options.verbose))
 
 
 if __name__ == "__main__":

@@ -87,12 +87,24 @@ class Lab:
         page = self._browser.new_page(viewport=viewport, color_scheme=theme)
         page.set_default_timeout(PATIENCE * 1000)
         page.goto(f"{self._server['url']}lab/tree/{notebook}?reset&token={self._server['token']}")
-        page.wait_for_function(f"{_KERNEL}?.connectionStatus === 'connected'", polling=200)
         # A page that missed the kernel's last change of status would never learn that it is idle.
         page.evaluate(f"void setInterval(() => {_KERNEL}?.requestKernelInfo(), 5000)")
-        page.wait_for_function(f"{_KERNEL}.status === 'idle'", polling=200)
+        page.wait_for_function(f"{_KERNEL}?.status === 'idle'", polling=200)
         page.wait_for_selector("#jupyterlab-splash", state="detached")
         return page
+
+    @staticmethod
+    def switch(page, notebook):
+        """Show `notebook` in place of the page's own, which is quicker than opening a new page."""
+        page.evaluate(
+            f"""path => void {_NOTEBOOK}.sessionContext.shutdown().then(() => {{
+              {_NOTEBOOK}.dispose();
+              jupyterapp.commands.execute("docmanager:open", {{path}});
+            }})""",
+            notebook,
+        )
+        ready = f"path => {_NOTEBOOK}?.context?.path === path && {_KERNEL}?.status === 'idle'"
+        page.wait_for_function(ready, arg=notebook, polling=200)
 
     @staticmethod
     def run_all(page):
