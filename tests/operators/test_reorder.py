@@ -65,6 +65,16 @@ def test_rows_longer_than_scratch_on_threads(backend, threads, format, shape):
     assert_same_bits(nb.unreorder(packed.ravel(), format, shape), weights)
 
 
+@pytest.mark.parametrize("format", ["OHWIo8", "OHWIo16", "OHWIo8i4"])
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4"])
+def test_many_blocks_of_rows_shorter_than_a_wide_register(backend, format, dtype):
+    for shape in [(24, 12), (64, 16), (131, 24)]:
+        weights = random_bits(np.random.default_rng(0), shape, dtype)
+        packed = nb.reorder(weights, format)
+        assert_same_bits(packed, reference.reorder(weights, format))
+        assert_same_bits(nb.unreorder(packed, format, shape), weights)
+
+
 @pytest.mark.parametrize("transposed", [False, True])
 @pytest.mark.parametrize("factors", [(12, 1), (8, 4), (4096, 3), (2, 4096)])
 def test_large_matrices_and_tiles(backend, threads, factors, transposed):
