@@ -25,6 +25,7 @@ Slide = cython.struct(
     weights=int8x16_t[WEIGHTS],
     acc=int32x4_t[4],
     padding=uint8x16_t,
+    top_bits=uint8x16_t,
 )
 
 
@@ -35,7 +36,7 @@ def load_row(
     slide: cython.pointer[Slide], k: Size, inside: cython.bint, flip: uint8_t
 ) -> uint8x16_t:
     if inside:
-        return next_pixels(slide.rows, k, flip)
+        return next_pixels(slide.rows, k, flip, slide.top_bits)
     return slide.padding
 
 
@@ -97,6 +98,8 @@ def slide_along(job: cython.pointer[Job], band: cython.pointer[Band], flip: uint
         row: Row = input_row(job, band, job.rows[k], k)
         slide.rows[k].pixels, slide.rows[k].step = row.pixels, row.step
     slide.padding = vdupq_n_u8(job.plan.padding_byte ^ flip)
+    if flip:
+        slide.top_bits = vdupq_n_u8(flip)
     slide.biases = band.biases
     for tap in range(WEIGHTS):
         slide.weights[tap] = vld1q_s8(band.weights + tap * VECTOR_BYTES)

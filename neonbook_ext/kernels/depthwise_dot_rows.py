@@ -12,12 +12,14 @@ Row = cython.struct(pixels=Bytes, step=Size)
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def next_pixels(rows: cython.pointer[Row], k: Size, flip: uint8_t) -> uint8x16_t:
+def next_pixels(
+    rows: cython.pointer[Row], k: Size, flip: cython.bint, top_bits: uint8x16_t
+) -> uint8x16_t:
     """Load a column of row k, and move on. Flipping the top bit swaps uint8 and int8 codes."""
     pixels = vld1q_u8(rows[k].pixels)
     rows[k].pixels += rows[k].step
     if flip:
-        return veorq_u8(pixels, vdupq_n_u8(flip))
+        return veorq_u8(pixels, top_bits)
     return pixels
 
 
