@@ -7,7 +7,14 @@ from cython.cimports.width import BLOCKS  # noqa: F401  (asks for the wide build
 
 from neonbook_ext.kernels.cache_steps import CAN_STREAM, cache_bytes, finish_streams
 from neonbook_ext.kernels.transpose_routes import transpose_matrices
-from neonbook_ext.kernels.transpose_shapes import LINE, Matrices, pieces, some_of, window
+from neonbook_ext.kernels.transpose_shapes import (
+    LINE,
+    Matrices,
+    is_crowded,
+    pieces,
+    some_of,
+    window,
+)
 from neonbook_ext.kernels.transpose_streams import SLOT, stream_long_rows, stream_short_rows
 
 SHARE_FROM = 1 << 17  # bytes; a smaller job is over before another thread could start
@@ -39,8 +46,8 @@ def route_for(m: Matrices, total: cython.Py_ssize_t) -> cython.int:
     too_large: cython.bint = total > cache_bytes() // 3
     if m.rows * m.size < LONG_ROW:
         return SHORT_ROWS if too_large and m.ldd == m.rows * m.size else CACHED
-    # Rows about a page apart compete for the same few places in the cache.
-    crowded: cython.bint = (max(m.ldd, -m.ldd) + 8) % (4096 if m.size > 2 else 2048) <= 16
+    # A tile of 8-byte elements has so few rows that the cache copes, unless both sides are crowded.
+    crowded: cython.bint = is_crowded(m.ldd, m.size) and (m.size < 8 or is_crowded(m.lds, 1))
     return LONG_ROWS if too_large or crowded else CACHED
 
 

@@ -64,6 +64,14 @@ def undone(m: Matrices) -> Matrices:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+def is_crowded(stride: cython.Py_ssize_t, size: cython.Py_ssize_t) -> cython.bint:
+    """Rows about a page apart compete for the same few places in the cache."""
+    return (max(stride, -stride) + 8) % (4096 if size > 2 else 2048) <= 16
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
 def pieces(length: cython.Py_ssize_t, piece: cython.Py_ssize_t) -> cython.Py_ssize_t:
     """How many pieces cover a length. Callers move the last one back to end at the edge: moving
     some elements twice is harmless, and quicker than a scalar tail.

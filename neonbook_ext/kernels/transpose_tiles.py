@@ -14,7 +14,7 @@ from cython.cimports.neon import *
 from cython.cimports.width import BLOCKS, VECTOR_BYTES
 
 from neonbook_ext.kernels.cache_steps import CAN_STREAM, expect_load, expect_store, past_line_start
-from neonbook_ext.kernels.transpose_shapes import LINE, Matrices
+from neonbook_ext.kernels.transpose_shapes import LINE, Matrices, is_crowded
 from neonbook_ext.kernels.transpose_steps import load_once, transpose_blocks
 from neonbook_ext.kernels.zip_networks import zip_network
 
@@ -90,11 +90,19 @@ def first_tile(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+def just_fits(m: Matrices, size: cython.Py_ssize_t) -> cython.bint:
+    """Whether one tile's crowded target rows fit the cache, and a hint would only evict them."""
+    return size == 8 and is_crowded(m.ldd, size)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
 def sized_tiles(m: Matrices, size: cython.Py_ssize_t, hinting: cython.bint) -> cython.void:
     """A tile that would overhang an edge moves inward, and overlaps its neighbour."""
     side = LINE // size
     # A band gives each target row several lines in one go, but must not read too many rows.
-    height = (4 if size > 2 else 2) * side
+    height = (16 if just_fits(m, size) else 4 if size > 2 else 2) * side
     aligning: cython.bint = m.rows * m.columns * size >= ALIGN_FROM
     band = first_tile(m.target, m.ldd, m.rows, size) if aligning else 0
     first_left = first_tile(m.source, m.lds, m.columns, size) if aligning else 0
@@ -148,7 +156,7 @@ def tiles_of_any_size(m: Matrices, hinting: cython.bint) -> cython.void:
 @cython.nogil
 def transpose_in_tiles(m: Matrices) -> cython.void:
     """Transpose one matrix, each of whose sides is at least a tile's."""
-    if CAN_STREAM and m.rows * m.columns * m.size >= NEAR_BYTES:
+    if CAN_STREAM and m.rows * m.columns * m.size >= NEAR_BYTES and not just_fits(m, m.size):
         tiles_of_any_size(m, True)
     else:
         tiles_of_any_size(m, False)

@@ -49,7 +49,7 @@ def test_every_thin_side_stays_inside_its_arrays(backend, dtype):
 @pytest.mark.parametrize("dtype", SIZES)
 @pytest.mark.parametrize(
     ("row_bytes", "gap", "columns"),
-    [(4096, 0, 331), (4008, 88, 400), (4104, 0, 350), (2064, 2024, 4200), (200, 0, 60001)],
+    [(4096, 0, 331), (4008, 88, 512), (4104, 0, 513), (2064, 2024, 4200), (200, 0, 60001)],
     ids=["in step", "in step with gaps", "out of step", "two bands", "short rows"],
 )
 def test_streamed_targets(backend, threads, dtype, row_bytes, gap, columns):
