@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 BLOCK = 16  # bytes in a NEON register; a table lookup keeps to its own block
 SCRATCH_BYTES = 24 * 1024  # of the first-level cache, for a band's zipped rows and sums
-TILE_ROWS = 64
+TILE_ROWS = 16  # few enough for threads to share out a map by rows
+PART_BANDS = 4  # a part of a narrow strip has so many bands, which share their gathered rows
 MAX_TILE_SPAN = 2**14  # input columns that a tile strides over; each takes scratch
 ZIP_COST = 5  # zipping a lane, in dot products
 
@@ -78,7 +79,7 @@ def pack(layer: "DepthwiseConv2D", module: Any, dtype: np.dtype[Any]) -> Packed:
         plan,
         records,
         scratch_bytes=chunk + (2 * tile[1] + (groups + 1) * width) * module.FIELD_BYTES,
-        nanoseconds_per_output=(groups * layer.kernel_size[1] + 6) / chunk,
+        nanoseconds_per_output=(groups * (layer.kernel_size[1] + 4 * layer.stride[1]) + 6) / chunk,
         rows=np.array(rows, np.intp),
         strips=np.ascontiguousarray(np.column_stack([strips, scales_down])),
     )
@@ -140,7 +141,7 @@ def _default_tile(layer: "DepthwiseConv2D", module: Any, groups: int, least_rows
         groups * layer.stride[1] + 2
     )
     cols = round_up(max(fitting, halo // layer.stride[1], 1), module.ACROSS)
-    return round_up(TILE_ROWS, least_rows), cols
+    return round_up(max(TILE_ROWS, min(PART_BANDS * least_rows, 64)), least_rows), cols
 
 
 def _byte_parts(weights: NDArray[np.int64], depth: int) -> list[NDArray[np.int64]]:

@@ -132,11 +132,8 @@ class Explorer(ipywidgets.VBox):
         self._held = True
         try:
             for name, value in values.items():
-                setattr(
-                    self.controls[name],
-                    _trait(self.controls[name]),
-                    _NONE if value is None else value,
-                )
+                widget = self.controls[name]
+                setattr(widget, _trait(widget), _none_of(widget) if value is None else value)
         finally:
             self._held = False
             self._redraw()
@@ -201,6 +198,12 @@ class Explorer(ipywidgets.VBox):
 
 def _trait(widget: ipywidgets.Widget) -> str:
     return "image" if widget.has_trait("image") else "value"
+
+
+def _none_of(widget: ipywidgets.Widget) -> object:
+    """A widget that `control` did not make knows None as itself."""
+    options = getattr(widget, "options", ())
+    return _NONE if any(isinstance(o, tuple) and o[-1] is _NONE for o in options) else None
 
 
 def _label(widget: ipywidgets.Widget) -> str:

@@ -18,8 +18,9 @@ def values_of(widget):
     """Return values to try. A control of another kind may list its own in `examples`."""
     if hasattr(widget, "examples"):
         return list(widget.examples)
-    if isinstance(getattr(widget, "index", None), int):
-        return [option[1] if isinstance(option, tuple) else option for option in _options(widget)]
+    if widget.has_trait("options"):
+        values = [option[1] if isinstance(option, tuple) else option for option in _options(widget)]
+        return values or [None]
     if widget.has_trait("image"):
         noise = np.random.default_rng(0).integers(0, 256, widget.image.shape, np.uint8)
         return [noise, noise[:1, :1]]

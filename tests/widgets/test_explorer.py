@@ -124,3 +124,10 @@ def test_the_slots_are_the_packers():
     for slot in set(slots):
         mine = packed[[other == slot for other in slots]].tobytes()
         assert int.from_bytes(mine, "little", signed=True) == values[slot]
+
+
+def test_none_can_be_set_on_any_list_of_choices():
+    ready_made = ipywidgets.Dropdown(options={"one": 1, "none": None})
+    explorer = Explorer("none", lambda a, b: f"{a} {b}", a=[1, None], b=ready_made)
+    explorer.set(a=None, b=None)
+    assert explorer.rows == [["None None"]]
