@@ -24,7 +24,8 @@ def padded(image: ArrayLike, window: tuple[int, ...], border: str, border_value:
 
 def window_sums(pixels: Array, kernel: ArrayLike) -> Array:
     """Lay the kernel, unflipped, on each window that lies wholly within `pixels`, and sum."""
-    taps = np.asarray(kernel, np.int64)
+    # Under NumPy 1, an int64 tap would not widen uint8 pixels.
+    pixels, taps = np.asarray(pixels, np.int64), np.asarray(kernel, np.int64)
     height, width = np.maximum(np.subtract(pixels.shape[:2], taps.shape) + 1, 0)
     sums = np.zeros((height, width, *pixels.shape[2:]), np.int64)
     for (i, j), tap in np.ndenumerate(taps):
