@@ -121,9 +121,9 @@ def _records(
 
     # With the input zero point folded into the bias, the kernel never subtracts it.
     fields = np.zeros((module.RESCALE_FIELDS, layer.channels), np.int32)
-    fields[0] = layer.bias - zero_point * layer.centred_weights().sum((0, 1))
-    fields[1], fields[2] = kernel_rescale(layer)
-    fields[2] *= -1
+    fields[module.BIAS] = layer.bias - zero_point * layer.centred_weights().sum((0, 1))
+    multipliers, shifts = kernel_rescale(layer)
+    fields[module.MULTIPLIER], fields[module.SHIFT] = multipliers, -shifts
     pieces = (
         np.moveaxis(fields[:, dealt], 0, 1),
         table.astype(np.uint8),

@@ -17,5 +17,3 @@ INTEGER(s16, int16x8_t, 16, i)
 INTEGER(u32, uint32x4_t, 32, u)
 INTEGER(s32, int32x4_t, 32, i)
 SAME_AS(vqaddq_s16, int16x8_t, adds_epi16)
-
-INTRINSIC uint32x4_t vld1q_dup_u32(const uint32_t *p) { return vdupq_n_u32(*p); }
